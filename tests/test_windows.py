@@ -5,7 +5,6 @@ import shutil
 import subprocess
 
 import pytest
-from browserfleet.worker.agent import BINDING
 from harness import eventually
 from harness.faults import kill
 from harness.screen import Screen
@@ -52,7 +51,7 @@ async def test_saving_storage_does_not_interrupt_a_person_who_types(screen, bed,
     await bed.cli("call", "create_browser_profile", "alias=desk")
     agent = await bed.agent(*flags, env=screen.variables)
     # A page that leaves unheard has its storage read again, in a page of the worker's own.
-    leave = f"window.{BINDING} = null; localStorage.token = 1; location = '{site.other_origin}/me'"
+    leave = f"localStorage.token = 'x'.repeat(60000); location = '{site.other_origin}/me'"
     script = f"new BroadcastChannel('typing').onmessage = event => {{ event.target.close(); {leave} }}"
     await agent.go(site.page(f"<script>{script}</script>"))
     form = "<title>Form</title><input autofocus onkeydown=\"new BroadcastChannel('typing').postMessage(1)\">"

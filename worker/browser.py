@@ -16,9 +16,9 @@ from ..shared.processes import ProcessId, Watched
 from ..shared.tasks import Signal, first_of
 from ..shared.text import clip
 from ..shared.wire import CONNECTION, Changes, Checkpoint, Launch, Launched, LaunchSpec, Processes
-from .agent import ENGINE, ENGINE_SCRIPT
 from .context import Context
 from .launching import attach, device_options, start, with_viewport
+from .page import scripts
 from .profile_lock import release_stale_lock
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Browser:
             spec.context_options = {**device_options(driver, spec.device), **spec.context_options}
         gatekeeper = await _put_behind_gatekeeper(spec) if spec.policy != Policy() else None
         try:
-            await driver.selectors.register(ENGINE, ENGINE_SCRIPT)
+            await driver.selectors.register(scripts.ENGINE, scripts.selector_engine(), content_script=True)
             browser, sandboxed = await (
                 attach(driver, spec.cdp_endpoint, spec.bridge_token)
                 if spec.cdp_endpoint

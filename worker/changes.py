@@ -113,6 +113,8 @@ def compare(old: Sequence[Line], new: Sequence[Line], most: int = 2_000) -> list
         if index - 1 not in shown or new[index].depth < new[index - 1].depth:
             for parent in _context(new, index):
                 if parent not in shown:
+                    if shown and parent < max(shown):  # It lies around what has been shown, not in it.
+                        open_lines.clear()
                     show(" ", parent, _summary(new, parent) if new[parent].flags & RECORD else new[parent])
                     shown.add(parent)
         show(marker, index, _summary(new, index) if marker == ">" else new[index])

@@ -23,8 +23,9 @@ from ..shared import system
 from ..shared.errors import FleetError
 from ..shared.tasks import Signal, Tasks
 from ..shared.wire import Changes, Checkpoint, LaunchSpec, SavedTab
-from . import agent
-from .jar import FrameStorage, Jar
+from .jar import Jar, origin_of
+from .page import scripts
+from .page.records import Announcement
 from .tab import BLANK, Tab
 
 if TYPE_CHECKING:
@@ -68,8 +69,7 @@ class Context:
     async def start(self, stale_origins: list[str]) -> None:
         context = self.playwright
         await self.jar.restore(stale_origins)  # Before anything listens: a restore is not a change.
-        await context.expose_binding(agent.BINDING, self._announced)  # pyright: ignore[reportUnknownMemberType]
-        for script in (agent.script(), *self.spec.init_scripts):
+        for script in (scripts.probe(checkpoints=not self.attached, late=False), *self.spec.init_scripts):
             await context.add_init_script(script)
         if self.spec.blocked_resources:
             await context.route("**/*", self._skip_blocked_resource)
@@ -203,18 +203,21 @@ class Context:
         else:  # A popup that has no page yet would wait for ever.
             self._tasks.spawn(dialog.dismiss(), Error)
 
-    def _announced(self, source: dict[str, Any], leaving: object = "") -> None:
-        if leaving == "":
+    def _announced(self, tab: Tab | None, news: Announcement) -> None:
+        if news.cookies:
             self.jar.cookies_changed()
-        elif isinstance(leaving, str):
-            with contextlib.suppress(ValueError):  # A page can call this with anything.
-                storage = msgspec.json.decode(leaving, type=FrameStorage)
-                self.jar.page_left(storage)
-                if tab := self.tabs.get(source["page"]):
-                    tab.said_farewell |= storage.origin == tab.origin
+        if news.storage:
+            self.jar.page_left(news.storage)
+        if news.unread and origin_of(news.unread):
+            self.jar.page_vanished(news.unread)
+        if tab:
+            tab.said_farewell |= tab.origin == (news.storage.origin if news.storage else news.unread or None)
 
     def _logged(self, message: ConsoleMessage) -> None:
-        if message.page and (tab := self.tabs.get(message.page)):
+        tab = self.tabs.get(message.page) if message.page else None
+        if message.text.startswith(scripts.SECRET):
+            self._announced(tab, msgspec.json.decode(message.text.removeprefix(scripts.SECRET), type=Announcement))
+        elif tab:
             tab.console.add(message)
 
     def _threw(self, error: WebError) -> None:

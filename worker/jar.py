@@ -8,11 +8,11 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-import msgspec
 from playwright.async_api import BrowserContext, Error, Page, Response, Route
 
 from ..shared.tasks import Tasks
 from ..shared.wire import COOKIES, Changes, Checkpoint, Entries, cookie_identity
+from .page.records import FrameStorage
 
 COOKIES_PER_ROUND_TRIP = 25
 """Reading this many cookies costs as much as asking one response for its headers."""
@@ -23,19 +23,6 @@ _FILL = """items => {
   for (const [key, value] of items) localStorage.setItem(JSON.parse(key), JSON.parse(value));
 }"""
 _READ = "() => JSON.stringify(Array.from(Object.keys(localStorage), key => [key, localStorage.getItem(key)]))"
-
-
-class FrameStorage(msgspec.Struct):
-    origin: str
-    whole: bool
-    changes: list[tuple[str, str | None]]
-    version: int
-
-    def items(self) -> dict[str, str | None]:
-        def canonical(text: str) -> str:
-            return json.dumps(json.loads(text))
-
-        return {canonical(key): value and canonical(value) for key, value in self.changes}
 
 
 def origin_of(url: str) -> str:

@@ -20,6 +20,8 @@ _NO_SANDBOX = re.compile(r"sandboxing failed|No usable sandbox|Failed to move to
 _CACHE_LIMIT = f"--disk-cache-size={100 * 2**20}"
 # Each window would load the address bar's popups as two hidden pages, which cost more than the agent's own page.
 _PLAIN_ADDRESS_BAR = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+# As under @playwright/mcp, `navigator.webdriver` is false.
+_NO_AUTOMATION_MARK = "--disable-blink-features=AutomationControlled"
 
 
 def device_options(driver: Playwright, name: str) -> dict[str, Any]:
@@ -55,7 +57,9 @@ def with_viewport(options: dict[str, Any], headless: bool) -> dict[str, Any]:
 async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: bool) -> Browser:
     own = spec.browser_options
     # Before the user's own flags, so that those win.
-    defaults = [_PLAIN_ADDRESS_BAR, "--hide-crash-restore-bubble", *([_CACHE_LIMIT] if spec.shared else [])]
+    defaults = [_PLAIN_ADDRESS_BAR, _NO_AUTOMATION_MARK, "--hide-crash-restore-bubble"]
+    if spec.shared:
+        defaults.append(_CACHE_LIMIT)
     options: dict[str, Any] = {
         "timeout": 60_000,
         **own,

@@ -1,6 +1,7 @@
 """A page as a list of lines, and the ways to narrow it. Plain functions of plain data."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
@@ -11,6 +12,7 @@ CONTROL, RECORD = 1, 2
 LONGEST_TEXT = 2_000
 SHOWN_OPTIONS = 10
 _URGENT_ROLES = {"alert", "alertdialog", "dialog", "status"}
+_MARKS = re.compile(r"~~|\+\+|[\^_]\(([^()]*)\)")
 _CUT_NOTE_BYTES = 90
 _REF_BYTES = len(" [ref=e1000000]")
 
@@ -39,6 +41,11 @@ class Line(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 RefFor = Callable[[Line], str]
+
+
+def without_marks(text: str) -> str:
+    """As the text would be typed: the reader writes `~~struck~~`, `++inserted++`, `^(raised)` and `_(lowered)`."""
+    return _MARKS.sub(r"\1", text)
 
 
 def note(depth: int, text: str) -> Line:
@@ -124,8 +131,11 @@ def fold_options(lines: Sequence[Line]) -> list[Line]:
     for index in [index for index, line in enumerate(lines) if line.role == "combobox"]:
         options = lines[index + 1 : end_of(lines, index)]
         if index >= position and len(options) > SHOWN_OPTIONS + 2:
-            kept = [each for n, each in enumerate(options) if n < SHOWN_OPTIONS or "[selected]" in each.states]
-            advice = f"{count(len(options) - len(kept), 'more option')}: browser_snapshot with its ref lists them"
+            selected = [n for n, each in enumerate(options) if "[selected]" in each.states]
+            groups = [group for n in selected for group in ancestors_of(options, n)]
+            kept = [options[n] for n in sorted({*range(SHOWN_OPTIONS), *selected, *groups})]
+            folded_away = sum(each.role != "group" for each in options) - sum(each.role != "group" for each in kept)
+            advice = f"{count(folded_away, 'more option')}: browser_snapshot with its ref lists them"
             folded += [*lines[position : index + 1], *kept, note(lines[index].depth + 1, advice)]
             position = index + 1 + len(options)
     return [*folded, *lines[position:]]

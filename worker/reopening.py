@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .seat import Seat
 
 LOAD_SECONDS = 15
-SETTLE_MS = 3_000
+SETTLE_SECONDS = 3
 
 
 async def reopen_all(seat: "Seat", state: SeatState) -> None:
@@ -81,4 +81,4 @@ async def _show(tab: Tab, url: str) -> None:
     """Until the page has drawn itself, since the call that waits expects it as it was."""
     await tab.send("Page.navigate", {"url": url})
     await tab.changed.until(lambda: not tab.navigating)
-    await tab.agent.ask(tab.page.main_frame, "settle", {"limit": SETTLE_MS}, list[str])
+    await tab.frames.main.read(lambda reader: reader.settle(SETTLE_SECONDS))

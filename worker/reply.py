@@ -81,7 +81,7 @@ def _console_errors(tab: Tab, seat: Seat) -> list[str]:
 
 def _address(tab: Tab, seat: Seat, always: bool) -> str:
     address = (tab.url, tab.view.title)
-    if address == tab.seen_address and tab.view.main.id == tab.seen_document and not always:
+    if address == tab.seen_address and tab.view.main is tab.seen_document and not always:
         return ""
     tab.seen_address = address
     lines = ["### Page", f"- Page URL: {clip(seat.mask(tab.url), 500)}", f"- Page Title: {tab.view.title}"]
@@ -94,8 +94,8 @@ def _address(tab: Tab, seat: Seat, always: bool) -> str:
 
 def _what_changed(tab: Tab, seat: Seat, budget: int, announces_no_change: bool) -> str:
     old, new = tab.seen_lines, tab.view.lines
-    same_document = old is not None and tab.seen_document == tab.view.main.id
-    tab.seen_lines, tab.seen_document = new, tab.view.main.id
+    same_document = old is not None and tab.seen_document is tab.view.main
+    tab.seen_lines, tab.seen_document = new, tab.view.main
     words = seat.vocabulary
     heading, page_budget = words.snapshot_heading, min(budget, NEW_PAGE_BYTES)
     if old is not None and same_document:

@@ -1,23 +1,22 @@
 """One call in progress: what its handler works with."""
 
-import asyncio
-import contextlib
 import re
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
-from playwright.async_api import Error, Frame
+from playwright.async_api import Error
 
 from ..shared.errors import Code, FleetError
 from ..shared.settings import ClientSettings
 from ..shared.text import clip, count, masked
 from ..shared.tools import DEVTOOLS, Tool, devtools
 from .browser import Browser
+from .page.frames import Frame
+from .page.records import Observation
 from .reply import Reply
 from .seat import Seat
 from .tab import Tab
-from .view import FRAME_SECONDS, Observation
 
 POPUP_SECONDS = 3.0
 CODE_SECONDS = 3.0
@@ -116,15 +115,8 @@ class Step:
 
     async def arm(self, tab: Tab, *, but: Frame | None = None, grace: int | None = None) -> None:
         """Marks the start of an action in each of the tab's frames."""
-
-        async def arm_frame(frame: Frame) -> None:
-            with contextlib.suppress(Error, TimeoutError):
-                async with asyncio.timeout(FRAME_SECONDS):
-                    await tab.agent.ask(frame, "arm", {"grace": grace} if grace else {}, type(None))
-
         tab.begin_action()
-        if frames := [frame for frame in (tab.page.main_frame, *tab.view.child_frames()) if frame != but]:
-            await asyncio.gather(*map(arm_frame, frames))
+        await tab.view.arm(but=but, grace=grace)
 
     async def look(self, tab: Tab) -> list[Observation]:
         """Reads the page as it is now."""

@@ -12,13 +12,14 @@ from playwright.async_api import Dialog, Error, FileChooser, Page, Request, Resp
 from ..shared.tasks import Signal, Tasks
 from ..shared.text import clip, masked, quote, well_formed
 from ..shared.wire import Emulation, SavedTab
-from .agent import Agent
 from .downloads import Downloads
 from .emulation import emulate
 from .jar import origin_of
 from .logs import ConsoleLog, Exchange, NetworkLog
 from .outline import Line
-from .view import View
+from .page import scripts
+from .page.frames import Frames
+from .view import Document, View
 
 if TYPE_CHECKING:
     from .context import Context
@@ -36,12 +37,12 @@ class Tab:
         self.page = page
         self.context = context
         self.seat: Seat | None = None
-        self.agent = Agent(page, self.send)
-        self.view = View(page, self.agent, context.jar, own_origin_only=bool(context.spec.bridge_token))
+        self.tasks = Tasks()
+        self.frames = Frames(page, self.send, self.tasks)
+        self.view = View(self.frames, context.jar, own_origin_only=bool(context.spec.bridge_token))
         self.console = ConsoleLog()
         self.network = NetworkLog()
         self.changed = Signal()
-        self.tasks = Tasks()
 
         self.dialog: Dialog | None = None
         self.chooser: FileChooser | None = None
@@ -73,7 +74,7 @@ class Tab:
         self._asked_to_leave = False
 
         self.seen_lines: list[Line] | None = None
-        self.seen_document = ""
+        self.seen_document: Document | None = None
         self.seen_address: tuple[str, str] = ("", "")
         self.seen_console = 1
 
@@ -165,8 +166,11 @@ class Tab:
             session.on(event, listener)
         # Not awaited: a popup may already be showing a dialog. Commands run in the order they are sent.
         self._enabling = [self.tasks.spawn(session.send(name), Error) for name in ("Page.enable", "DOMStorage.enable")]
+        reader = {"source": scripts.reader(), "worldName": scripts.WORLD}
+        self._enabling.append(self.tasks.spawn(session.send("Page.addScriptToEvaluateOnNewDocument", reader), Error))
         target = (await session.send("Target.getTargetInfo"))["targetInfo"]
         self.target_id, self.has_opener = target["targetId"], target["canAccessOpener"]
+        self.frames.main.id = self.target_id
         self.context.devtools_id = target.get("browserContextId")
         return session
 
@@ -218,6 +222,7 @@ class Tab:
             self.seat.save_soon()
 
     def _navigated(self, event: dict[str, Any]) -> None:
+        self.frames.document_replaced(event)
         frame = event["frame"]
         if "parentId" not in frame:
             left, self.origin = self.origin, origin_of(frame["url"])

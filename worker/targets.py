@@ -2,37 +2,29 @@
 
 import asyncio
 import contextlib
+import itertools
 import re
 import time
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
 
-import msgspec
-from playwright.async_api import ElementHandle, Error, Locator
+from playwright.async_api import Error, Frame, Locator
 
 from ..shared.errors import Code, FleetError
 from ..shared.text import clip, quote
-from . import agent
-from .outline import CONTROL, RECORD, Line, ancestors_of, end_of, label_of
+from .outline import CONTROL, RECORD, Line, ancestors_of, end_of, label_of, without_marks
+from .page.frames import FRAME_SECONDS
+from .page.reader import Reader, matches_of
+from .page.records import DocumentGone, Need, Point, Prepared, Refusal, Refused
 from .refs import as_ref
 from .step import Step
 from .tab import Tab
 from .view import Document
 
-T = TypeVar("T")
-Need = Literal["enabled", "editable", "point", "guard"]
 MOST_CANDIDATES = 15
 RETRY_SECONDS = 0.05
 _FIELD_ROLES = {"textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider", "checkbox", "radio", "switch"}
-
-
-class Prepared(msgspec.Struct):
-    description: str
-    tag: str
-    secret: bool
-    point: tuple[float, float] | None = None
-    scrolled: bool = False
+_searches = itertools.count(1)
 
 
 @dataclass(frozen=True)
@@ -50,30 +42,61 @@ class Target:
 
     @property
     def in_main_frame(self) -> bool:
-        return self.document.frame == self.tab.page.main_frame
+        return self.document.parent is None
 
-    async def ask(self, method: str, argument: object, answer_type: type[T]) -> T:
-        return await self.tab.agent.ask(self.document.frame, method, argument, answer_type)
+    @property
+    def reader(self) -> Reader:
+        return self.document.reader
 
     async def prepare(self, *needs: Need, grace: int | None = None) -> Prepared:
-        """Checks that the element is still what was shown and meets `needs`, then marks the start of an action."""
-        request = {"id": self.id, "needs": needs, "document": self.document.id} | ({"grace": grace} if grace else {})
+        """Checks that the element is still what was shown and meets `needs`, then marks the start of an action.
+
+        A point is in the tab's viewport, whichever frame the element is in.
+        """
         give_up = time.monotonic() + min(self.step.settings.timeout_action / 1000, self.step.seconds_left)
         while True:
             try:
-                prepared = await self.ask("prepare", request, Prepared)
+                prepared = await self.reader.prepare(self.id, needs, grace)
+                if prepared.point and not self.in_main_frame:
+                    # A page around the frame may not show the point, which only scrolling from inside can cure.
+                    needs = (*needs, "scroll") if "scroll" not in needs else needs
+                    prepared.point = await self._in_tab(prepared.point, needs)
                 await self.step.arm(self.tab, but=self.document.frame, grace=grace)
                 return prepared
-            except agent.Refusal as refusal:
+            except Refusal as refusal:
                 if refusal.why.problem != "blocked" or time.monotonic() > give_up:
                     raise await self.explain(refusal.why) from None
             except Error:
                 if self.tab.is_gone:
                     raise
-                raise await self.explain(agent.Refused("gone", "", 0)) from None
+                raise await self.explain(Refused("gone")) from None
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def explain(self, why: agent.Refused) -> FleetError:
+    async def _in_tab(self, point: Point, needs: Sequence[Need]) -> Point:
+        document = self.document
+        if document.parent:  # Scrolling crosses processes late, and the browser routes input by what it last drew.
+            await self.tab.frames.main.read(lambda reader: reader.painted())
+        while parent := document.parent:
+            point = await parent.reader.point_through(document.element_in_parent, point, needs)
+            document = parent
+        return point
+
+    async def centre(self) -> Point | None:
+        """In the tab's viewport, after scrolling to it, and whatever covers it. None if it is not there."""
+        with contextlib.suppress(Refusal):
+            point = await self.reader.centre_of(self.id)
+            return point and await self._in_tab(point, ())
+        return None
+
+    @contextlib.asynccontextmanager
+    async def explaining(self) -> AsyncGenerator[Reader]:
+        """Turns the reader's refusals into errors for the caller."""
+        try:
+            yield self.reader
+        except Refusal as refusal:
+            raise await self.explain(refusal.why) from None
+
+    async def explain(self, why: Refused) -> FleetError:
         if why.problem == "threw":
             return script_error(why)
         await _show_page(self.step, self.tab)
@@ -87,27 +110,36 @@ class Target:
         advice = " Deal with that first, or wait for it with browser_wait_for." if why.problem == "blocked" else ""
         return FleetError(Code.NOT_ACTIONABLE, f"{self.named} {why.detail}, so nothing was done.{advice}")
 
-    @contextlib.asynccontextmanager
-    async def handle(self) -> AsyncGenerator[ElementHandle]:
-        handle = await self.document.frame.evaluate_handle(f"id => {agent.AGENT}.element(id)", self.id)
-        try:
-            element = handle.as_element()
-            assert element
-            yield element
-        finally:
-            self.tab.tasks.spawn(handle.dispose(), Error)
-
-    @property
-    def locator(self) -> Locator:
-        return self.document.frame.locator(f"{agent.ENGINE}={self.id}")
+    async def locator(self) -> Locator:
+        """The same element, for what only Playwright can do."""
+        async with self.explaining() as reader:
+            selector = await reader.selector_for(self.id)
+        if self.in_main_frame:
+            return self.tab.page.locator(selector)
+        locators = [frame.locator(selector) for frame in _child_frames(self.tab)]
+        for locator, matches in zip(locators, await asyncio.gather(*map(_count, locators)), strict=True):
+            if matches:
+                return locator
+        raise await self.explain(Refused("gone"))
 
     async def value(self) -> str | None:
         with contextlib.suppress(Error):  # The page may have left.
-            return await self.ask("fieldValue", self.id, str | None)  # pyright: ignore[reportArgumentType, reportUnknownVariableType]
+            return await self.reader.field_value(self.id)
         return None
 
 
-def script_error(why: agent.Refused) -> FleetError:
+def _child_frames(tab: Tab) -> list[Frame]:
+    return [frame for frame in tab.page.frames[1:] if frame.url and tab.view.may_read(frame.url)]
+
+
+async def _count(locator: Locator) -> int:
+    with contextlib.suppress(Error, TimeoutError):  # Its frame is gone, or does not answer.
+        async with asyncio.timeout(FRAME_SECONDS):
+            return await locator.count()
+    return 0
+
+
+def script_error(why: Refused) -> FleetError:
     return FleetError(Code.SCRIPT_ERROR, f"The function threw {clip(why.detail, 2_000)}")
 
 
@@ -151,18 +183,20 @@ async def _by_ref(step: Step, tab: Tab, ref: str) -> Target:
 
 async def _by_selector(step: Step, tab: Tab, selector: str) -> Target:
     await step.look(tab)
+    search = next(_searches)
+    try:
+        await tab.page.locator(selector).locator(matches_of(search)).count()
+    except Error as error:
+        problem = f"{quote(selector)} is neither a ref, such as e5, nor a valid selector."
+        raise FleetError(Code.INVALID_ARGUMENT, f"{problem} To go by name, use `element`.") from error
+    if len(tab.view.documents()) > 1:
+        await asyncio.gather(
+            *(_count(each.locator(selector).locator(matches_of(search))) for each in _child_frames(tab))
+        )
     keys: list[int] = []
     for document in tab.view.documents():
-        try:
-            ids = await document.frame.locator(selector).evaluate_all(
-                f"all => all.slice(0, {MOST_CANDIDATES + 1}).map(each => {agent.AGENT}.adopt(each))"
-            )
-        except Error as error:
-            if document is tab.view.main:
-                problem = f"{quote(selector)} is neither a ref, such as e5, nor a valid selector."
-                raise FleetError(Code.INVALID_ARGUMENT, f"{problem} To go by name, use `element`.") from error
-            continue
-        keys += [document.base + each for each in ids]
+        with contextlib.suppress(DocumentGone):
+            keys += [document.base + each for each in await document.reader.take_matches(search)]
     return _the_one(step, tab, keys, f"The selector {quote(selector)}")
 
 
@@ -181,9 +215,10 @@ def best_matches(lines: Sequence[Line], wanted: str, field: bool = False) -> lis
         label = (line.name or ("" if is_field else line.text)).casefold()
         if not label or line.key <= 0:
             continue
-        spoken = (label, f"{label} {line.role}", f'{line.role} "{label}"')
-        exact = wanted in spoken or (is_field and bare == label.rstrip(":* "))
-        if not (exact or wanted in label):
+        plain = without_marks(label)
+        spoken = (label, plain, f"{label} {line.role}", f'{line.role} "{label}"')
+        exact = wanted in spoken or (is_field and bare == label.strip(":* "))
+        if not (exact or wanted in label or wanted in plain):
             continue
         for owner in [index] if line.takes_ref else ancestors_of(lines, index)[:1]:
             ranked.setdefault((field and not is_field, not exact, not lines[owner].flags & CONTROL), []).append(owner)

@@ -3,223 +3,261 @@
 import asyncio
 import contextlib
 import itertools
+import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeVar
 
 import msgspec
-from playwright.async_api import Error, Frame, Page
+from playwright.async_api import Error
 
-from .agent import AGENT, Agent
-from .jar import FrameStorage, Jar, origin_of
+from .jar import Jar, origin_of
 from .outline import Line, at_depth, note
+from .page.frames import FRAME_SECONDS, Frame, Frames
+from .page.reader import Reader
+from .page.records import DocumentGone, Look, Observation, Refusal, Script, Stored
 
-KEYS_PER_DOCUMENT = 10**9
-FRAME_SECONDS = 2.0
-"""A frame that is not the action's own gets this long to answer, so that an advert cannot hold a reply."""
-MOST_FRAMES = 40
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+KEYS_PER_DOCUMENT = 2**53
+"""More than the reader can count to. A key is made here and never sent to a page, so it may be of any size."""
+MOST_SHOWN_FRAMES = 100
+MOST_HIDDEN_FRAMES = 40
+FRAMES_AT_ONCE = 25
+FRAME_SETTLE_SECONDS = 1.0
 _serials = itertools.count(1)
 
 
-class Outline(msgspec.Struct):
-    version: int
-    parts: list[list[Any]]
-    frames: list[tuple[int, int]]
-
-
-class Stored(msgspec.Struct):
-    document: str
-    storage: FrameStorage | None
-    cookies: bool
-
-
-class Observation(Stored):
-    outline: Outline | None
-    title: str
-    focus: int
-    invalid: list[str]
-    copied: str | None
-    chooser: bool
-    download: bool
-    pending: list[str]
-    missed: str
-
-
-class Evaluated(msgspec.Struct):
-    result: str
-    seen: Observation | None
-
-
-@dataclass
+@dataclass(eq=False)
 class Document:
     frame: Frame
-    id: str = ""
-    base: int = 0
+    reader: Reader
+    base: int = field(default_factory=lambda: next(_serials) * KEYS_PER_DOCUMENT)
+    url: str = ""
     lines: list[Line] = field(default_factory=list[Line])
     version: int = 0
     storage_version: int = 0
-    frames: dict[int, int] = field(default_factory=dict[int, int])
-    """The number of the frame that each iframe line holds."""
+    searched_markup: int = 0
+    parent: "Document | None" = None
+    element_in_parent: int = 0
+    frame_ids: dict[int, str | None] = field(default_factory=dict[int, str | None])
+    """By the id of each element in its outline that may hold a frame."""
+    inner: "dict[int, Document | str]" = field(default_factory=dict)  # pyright: ignore[reportUnknownVariableType]
+    """By the key of each line that holds a frame: its document, or why that is missing."""
 
-    def known(self) -> dict[str, object]:
-        return {"document": self.id, "base": self.base, "outline": self.version, "storage": self.storage_version}
+    def look(self, settle: float | None, *, scrolled: bool = False, lazy: bool = False) -> Look:
+        limit = None if settle is None else settle * 1000
+        return Look(self.version, self.storage_version, limit, scrolled, lazy, self.reader.has_late_probe)
+
+    def absorb(self, seen: Observation) -> None:
+        self.url = seen.url
+        if not seen.outline:
+            return
+        lines: list[Line] = []
+        for part in seen.outline.parts:
+            if len(part) == 2:
+                lines += self.lines[part[0] : part[0] + part[1]]
+            else:
+                part[0] += self.base if part[0] > 0 else -self.base
+                lines.append(Line(*part))
+        self.lines, self.version = lines, seen.outline.version
+        self.frame_ids = {element: self.frame_ids.get(element) for element in seen.outline.frames}
 
 
 class View:
-    def __init__(self, page: Page, agent: Agent, jar: Jar, *, own_origin_only: bool) -> None:
+    def __init__(self, frames: Frames, jar: Jar, *, own_origin_only: bool) -> None:
         self._own_origin_only = own_origin_only
-        self._agent = agent
-        self._page = page
+        self._frames = frames
         self._jar = jar
         self._documents: dict[Frame, Document] = {}
-        self._numbers: dict[Frame, int] = {}
+        self._shown: list[Document] = []
+        self._turns = asyncio.Semaphore(FRAMES_AT_ONCE)
         self.lines: list[Line] = []
         self.title = ""
         self.focus = 0
 
     @property
-    def main(self) -> Document:
-        return self._document(self._page.main_frame)
-
-    def _document(self, frame: Frame) -> Document:
-        return self._documents.setdefault(frame, Document(frame))
+    def main(self) -> Document | None:
+        """As of the last reading."""
+        return self._shown[0] if self._shown else None
 
     def documents(self) -> list[Document]:
-        return list(self._documents.values())
+        """Those that the last reading showed, the main one first."""
+        return self._shown
 
     def holding(self, key: int) -> Document | None:
         base = key - key % KEYS_PER_DOCUMENT
         return next((document for document in self._documents.values() if document.base == base), None)
 
-    def inside(self, document: Document, iframe_key: int) -> Document | None:
-        number = document.frames.get(iframe_key)
-        return next((self._documents.get(frame) for frame, own in self._numbers.items() if own == number), None)
-
     def index_of(self, key: int) -> int | None:
         return next((index for index, line in enumerate(self.lines) if line.key == key), None)
 
-    def child_frames(self) -> list[Frame]:
-        # A lazy frame has no address yet, and no document to ask.
-        frames = [frame for frame in self._page.frames[1:] if frame.url]
-        if self._own_origin_only:
-            frames = [frame for frame in frames if origin_of(frame.url) in ("", origin_of(self._page.url))]
-        return frames[:MOST_FRAMES]
+    def may_read(self, url: str) -> bool:
+        return not self._own_origin_only or origin_of(url) in ("", origin_of(self.main.url if self.main else ""))
+
+    def _document(self, frame: Frame, reader: Reader) -> Document:
+        if frame not in self._documents or self._documents[frame].reader is not reader:
+            self._documents[frame] = Document(frame, reader)
+        return self._documents[frame]
+
+    async def _child_frames(self) -> list[Frame]:
+        """Those that are shown, and some that are not: a hidden frame may do a page's signing in."""
+        if not self._frames.may_have_children:
+            return []
+        shown = {document.frame for document in self._shown}
+        frames = [frame for frame in (await self._frames.children()).values() if self.may_read(frame.url)]
+        hidden = [frame for frame in frames if frame not in shown and origin_of(frame.url)]
+        return [frame for frame in frames if frame in shown] + hidden[:MOST_HIDDEN_FRAMES]
+
+    async def _try(
+        self, frame: Frame, work: Callable[[Reader], Awaitable[T]], seconds: float = FRAME_SECONDS
+    ) -> T | None:
+        """None if the frame is gone, or does not answer."""
+        with contextlib.suppress(Error, TimeoutError):
+            async with self._turns, asyncio.timeout(seconds):
+                return await frame.read(work)
+        return None
+
+    async def arm(self, *, but: Frame | None, grace: int | None) -> None:
+        """Marks the start of an action in each frame."""
+        frames = [frame for frame in (self._frames.main, *await self._child_frames()) if frame is not but]
+        await asyncio.gather(*(self._try(frame, lambda reader: reader.arm(grace)) for frame in frames))
 
     async def refresh(
         self, settle: float | None = None, *, acted_in: Frame | None = None, scrolled: bool = False, lazy: bool = False
     ) -> list[Observation]:
-        """Reads every frame, after waiting up to `settle` seconds for what the last action started."""
-        main = self._page.main_frame
-        if settle is not None and len(self._page.frames) > 1:
+        """Reads every frame that is shown, after waiting up to `settle` seconds for what the last action started."""
+        main = self._frames.main
+        if settle is not None and self._frames.may_have_children:
             await self._settle_frames(acted_in or main, settle)
-        seen = [await self._observe(main, settle, scrolled, lazy)]
-        children = self.child_frames()
-        answers = await asyncio.gather(*(self._observe_child(frame, settle) for frame in children)) if children else []
-        silent = {frame for frame, answer in zip(children, answers, strict=True) if answer is None}
-        for frame in [frame for frame in self._documents if frame.is_detached() or frame in silent]:
-            del self._documents[frame]
-        self._numbers = {frame: number for frame, number in self._numbers.items() if not frame.is_detached()}
-        self.lines = self._compose(self.main)
-        return seen + [answer for answer in answers if answer]
+        document = self._document(main, await main.reader())
+        seen = await self._observe(document, document.look(settle, scrolled=scrolled, lazy=lazy))
+        self._shown = [document]
+        seen += await self._observe_frames(document, settle)
+        living = {main, *(await self._frames.children()).values()} if len(self._documents) > 1 else {main}
+        self._documents = {frame: document for frame, document in self._documents.items() if frame in living}
+        self.lines = self._compose(document)
+        return seen
 
     async def _settle_frames(self, first: Frame, limit: float) -> None:
         async def settle(frame: Frame, seconds: float) -> None:
-            with contextlib.suppress(Error, TimeoutError):
-                async with asyncio.timeout(seconds + FRAME_SECONDS):
-                    await self._agent.ask(frame, "settle", {"limit": seconds * 1000}, list[str])
+            await self._try(frame, lambda reader: reader.settle(seconds), seconds + FRAME_SECONDS)
 
         # The action's own frame goes first: the others may only start once it has sent them a message.
         await settle(first, limit)
-        await asyncio.gather(*(settle(frame, min(limit, 1)) for frame in self.child_frames() if frame != first))
+        await asyncio.gather(*(settle(frame, min(limit, FRAME_SETTLE_SECONDS)) for frame in await self._child_frames() if frame != first))
 
-    async def _observe(self, frame: Frame, settle: float | None, scrolled: bool, lazy: bool) -> Observation:
-        request, origin = self._request(frame, settle, scrolled, lazy), origin_of(frame.url)
-        return self._absorb(
-            frame, request["base"], origin, await self._agent.ask(frame, "observe", request, Observation)
-        )
+    async def _observe(self, document: Document, look: Look) -> list[Observation]:
+        seen = await document.reader.observe(look)
+        self._absorb(document, seen)
+        if not await self._ask_browser(document, seen):
+            return [seen]
+        again = await document.reader.observe(document.look(None))
+        self._absorb(document, again)
+        return [seen, again]
 
-    async def evaluate(self, frame: Frame, source: str, ids: list[int]) -> tuple[str, list[Observation]]:
-        """A script's result and, if it started nothing, the page as it left it."""
-        request, origin = self._request(frame, None, False, True), origin_of(frame.url)
-        argument = {"source": source, "ids": ids, "observe": request if len(self._page.frames) == 1 else None}
-        answer = await self._agent.ask(frame, "evaluate", argument, Evaluated)
-        if not answer.seen:
-            return answer.result, []
-        seen = self._absorb(frame, request["base"], origin, answer.seen)
-        self.lines = self._compose(self.main)
-        return answer.result, [seen]
+    async def _ask_browser(self, document: Document, seen: Observation) -> bool:
+        """For what no script can read. Whether the reader has learnt something by it."""
+        learnt = False
+        try:
+            if seen.markup != document.searched_markup:
+                learnt = await document.reader.find_closed_roots()
+            if seen.custom_controls:
+                learnt |= await document.reader.describe_custom_controls()
+        except DocumentGone:
+            raise
+        except Error as error:  # An extension that has not been reloaded since an upgrade does not relay these.
+            log.warning("Closed shadow roots and custom controls may be missing: %s", error.message)
+        document.searched_markup = seen.markup
+        return learnt
 
-    def _request(self, frame: Frame, settle: float | None, scrolled: bool, lazy: bool) -> dict[str, Any]:
-        base, limit = next(_serials) * KEYS_PER_DOCUMENT, None if settle is None else settle * 1000
-        known = self._document(frame).known()
-        return {"known": known, "base": base, "limit": limit, "scrolled": scrolled, "lazy": lazy}
-
-    def _absorb(self, frame: Frame, base: int, origin: str, seen: Observation) -> Observation:
-        document = self._document(frame)
-        if seen.document != document.id:
-            document = self._documents[frame] = Document(frame, seen.document, base)
-        if frame is self._page.main_frame:
+    def _absorb(self, document: Document, seen: Observation) -> None:
+        document.absorb(seen)
+        self._note_stored(document, seen)
+        if document.frame is self._frames.main:
             self.title, self.focus = seen.title, document.base + seen.focus
-        self._note_stored(document, seen, origin)
-        if seen.outline:
-            lines: list[Line] = []
-            for part in seen.outline.parts:
-                if len(part) == 2:
-                    lines += document.lines[part[0] : part[0] + part[1]]
-                else:
-                    lines.append(Line(*part))
-            document.lines, document.version, document.frames = lines, seen.outline.version, dict(seen.outline.frames)
-        return seen
 
-    async def _observe_child(self, frame: Frame, settle: float | None) -> Observation | None:
-        with contextlib.suppress(Error, TimeoutError):
-            async with asyncio.timeout(FRAME_SECONDS):
-                if frame not in self._numbers:
-                    await self._number(frame)
-                return await self._observe(frame, None if settle is None else 0, False, False)
-        return None
+    async def _observe_frames(self, parent: Document, settle: float | None) -> list[Observation]:
+        parent.inner = {}
+        answers = await asyncio.gather(*(self._observe_frame(parent, each, settle) for each in parent.frame_ids))
+        return [seen for answer in answers for seen in answer]
 
-    async def _number(self, frame: Frame) -> None:
-        """Tells the parent which of its iframe elements holds this frame."""
-        number, element = next(_serials), await frame.frame_element()
-        key = await element.evaluate(f"(element, number) => {AGENT}.numberFrame(element, number)", number)
-        await element.dispose()
-        self._numbers[frame] = number
-        if key and frame.parent_frame:
-            parent = self._document(frame.parent_frame)
-            parent.frames[parent.base + key] = number
+    async def _observe_frame(self, parent: Document, element: int, settle: float | None) -> list[Observation]:
+        async def observe(reader: Reader) -> tuple[Document, list[Observation]]:
+            assert frame
+            document = self._document(frame, reader)
+            # The others have had their time to settle.
+            limit = settle and (0 if document.version else min(settle, FRAME_SETTLE_SECONDS))
+            return document, await self._observe(document, document.look(limit))
+
+        key = parent.base + element
+        if list(parent.frame_ids).index(element) >= MOST_SHOWN_FRAMES or len(self._shown) > MOST_SHOWN_FRAMES:
+            parent.inner[key] = f"not read, since the page shows more than {MOST_SHOWN_FRAMES} frames"
+            return []
+        frames = await self._frames.children()
+        if parent.frame_ids[element] not in frames:
+            with contextlib.suppress(Error, Refusal):
+                parent.frame_ids[element] = await parent.reader.frame_in(element)
+        if not (frame_id := parent.frame_ids[element]):
+            return []  # An embedded picture, say.
+        frame = frames.get(frame_id)
+        seconds = FRAME_SECONDS + FRAME_SETTLE_SECONDS
+        answer = await self._try(frame, observe, seconds) if frame and self.may_read(frame.url) else None
+        if not answer:
+            lazy = "not loaded, or not answering: browser_hover scrolls to a lazy frame"
+            parent.inner[key] = "another site's, and not shared" if self._own_origin_only else lazy
+            return []
+        document, seen = answer
+        parent.inner[key] = document
+        document.parent, document.element_in_parent = parent, element
+        self._shown.append(document)
+        return seen + await self._observe_frames(document, settle)
 
     def _compose(self, document: Document) -> list[Line]:
-        if not document.frames:
+        if not document.inner:
             return document.lines
         lines: list[Line] = []
         for line in document.lines:
             lines.append(line)
-            if line.key in document.frames:
-                if inner := self.inside(document, line.key):
-                    lines += at_depth(self._compose(inner), line.depth + 1)
-                else:
-                    lazy = "not loaded, or not answering: browser_hover scrolls to a lazy frame"
-                    advice = note(line.depth + 1, "another site's, and not shared" if self._own_origin_only else lazy)
-                    lines.append(msgspec.structs.replace(advice, key=-line.key))
+            inner = document.inner.get(line.key)
+            if isinstance(inner, Document):
+                lines += at_depth(self._compose(inner), line.depth + 1)
+            elif inner:
+                lines.append(msgspec.structs.replace(note(line.depth + 1, inner), key=-line.key))
         return lines
+
+    async def evaluate(
+        self, script: Script, within: Document | None, elements: list[int]
+    ) -> tuple[str, list[Observation]]:
+        """A script's result and, if it started nothing, the page as it left it."""
+        reader = within.reader if within else await self._frames.main.reader()
+        main = self.main
+        if main and main.reader is reader and not self._frames.may_have_children and not main.frame_ids:
+            script = msgspec.structs.replace(script, observe=main.look(None, lazy=True))
+        answer = await reader.evaluate(script, elements)
+        # The script may have run in a document that has since taken the place of the one we know.
+        if not (main and answer.seen and reader is await self._frames.main.reader()):
+            return answer.result, []
+        self._absorb(main, answer.seen)
+        self.lines = main.lines
+        return answer.result, [] if main.frame_ids else [answer.seen]
 
     async def read_storage(self) -> None:
         """For the checkpoint, when the page is not being looked at."""
 
         async def read(frame: Frame) -> None:
-            document, origin = self._document(frame), origin_of(frame.url)
-            with contextlib.suppress(Error, TimeoutError):
-                async with asyncio.timeout(0.5):
-                    self._note_stored(
-                        document, await self._agent.ask(frame, "stored", document.known(), Stored), origin
-                    )
+            async def stored(reader: Reader) -> None:
+                document = self._document(frame, reader)
+                self._note_stored(document, await reader.stored(document.storage_version))
 
-        await asyncio.gather(*map(read, [self._page.main_frame, *self.child_frames()]))
+            await self._try(frame, stored, 0.5)
 
-    def _note_stored(self, document: Document, stored: Stored, origin_before: str) -> None:
+        children = [frame for frame in await self._child_frames() if origin_of(frame.url)]
+        await asyncio.gather(*map(read, [self._frames.main, *children]))
+
+    def _note_stored(self, document: Document, stored: Stored) -> None:
         if stored.cookies:
             self._jar.cookies_changed()
-        # A page can tamper with our script, so it is believed about its own origin only.
-        if stored.storage and stored.storage.origin == origin_before == origin_of(document.frame.url):
+        if stored.storage and origin_of(stored.storage.origin):
             self._jar.frame_stored(stored.storage)
-            document.storage_version = stored.storage.version if stored.document == document.id else 0
+            document.storage_version = stored.storage.version

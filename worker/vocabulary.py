@@ -27,6 +27,14 @@ _DEVTOOLS_WORDS = {
 _FROM_A_PAGE = r'"(?:[^"\\]|\\.)*"|(?<!\S)\S*/\S*'
 """Quoted text, addresses and paths."""
 _REWORDED = re.compile(rf"{_FROM_A_PAGE}|(?:{'|'.join(map(re.escape, _DEVTOOLS_WORDS))})(?!(?<=\w)\w)|\[ref=e(\d+)\]")
+_STATE = re.compile(r'\[(\w+)(?:=("(?:[^"\\]|\\.)*"|[^\]]*))?\]')
+
+
+def _devtools_state(found: re.Match[str]) -> str:
+    name, value = found.groups()
+    if not value:
+        return name
+    return f"{name}={value}" if value.startswith('"') else f'{name}="{value}"'
 
 
 class Vocabulary:
@@ -68,9 +76,7 @@ class Devtools(Vocabulary):
         words = [f"uid=1_{ref[1:]}" * bool(ref), "StaticText" if line.role == "text" else line.head]
         if line.text:
             words.append(f"value={text}" if line.role in _FIELD_ROLES else f"text={text}" if line.name else text)
-        states = re.sub(
-            r"\[(\w+)(?:=([^\]]*))?\]", lambda found: found[1] + (f'="{found[2]}"' if found[2] else ""), line.states
-        )
+        states = _STATE.sub(_devtools_state, line.states)
         return indent + " ".join(filter(None, words)) + self.reword(states)
 
     def page(self, title: str, url: str, lines: Sequence[Line], ref_for: RefFor, longest: int) -> str:

@@ -34,10 +34,7 @@ async def drive(seat: Seat | None, gesture: wire.Gesture) -> None:
 
     async def perform() -> None:
         if gesture.kind in ("move", "down", "up", "wheel"):
-            size = await tab.send(
-                "Runtime.evaluate", {"expression": "[innerWidth, innerHeight]", "returnByValue": True}
-            )
-            width, height = size["result"]["value"]
+            width, height = await tab.frames.main.read(lambda reader: reader.viewport())
             await mouse.move(gesture.x * width, gesture.y * height)
         match gesture.kind:
             case "down" | "up":

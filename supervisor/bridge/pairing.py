@@ -36,7 +36,7 @@ def pairings(home: Home) -> list[Pairing]:
 def pair(home: Home, name: str, port: int) -> Pairing:
     """Also brings the extension's files up to date. A server keeps its secret."""
     home.create()
-    sources = [*Path(__file__).with_name("extension").iterdir(), Path(shared.__file__).with_name("values.js")]
+    sources = [*Path(__file__).with_name("extension").iterdir(), Path(shared.__file__).with_name("page_values.js")]
     try:
         with filelock.FileLock(home.run / "pairing.lock"):
             for source in sources:

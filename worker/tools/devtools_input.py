@@ -5,6 +5,7 @@ from ...shared.text import quote
 from ...shared.tools import browser
 from ...shared.tools import devtools as tools
 from .. import targets
+from ..page.records import Script
 from ..seat import CHOOSER_OPEN
 from ..step import Step
 from . import dialogs, forms, mouse, reading, screenshots, scripts
@@ -58,7 +59,7 @@ async def press_key(step: Step, tool: tools.PressKey) -> None:
 async def type_text(step: Step, tool: tools.TypeText) -> None:
     tab = step.tab()
     await step.arm(tab, grace=forms.TYPING_GRACE)
-    if await tab.agent.ask(tab.page.main_frame, "focusIsSecret", None, bool):
+    if await tab.frames.main.read(lambda reader: reader.focus_is_secret()):
         step.seat.keep_secret(tool.text)
     await tab.page.keyboard.type(tool.text)
     step.reply.say("Typed the text.")
@@ -123,6 +124,6 @@ async def evaluate_script(step: Step, tool: tools.EvaluateScript) -> None:
         source = f"() => (0, eval)({quote(source, len(source))})"
     step.dialog_answers = dict.fromkeys(("alert", "confirm", "prompt", "beforeunload"), tool.dialogAction or "accept")
     elements = [await targets.find(step, uid, None) for uid in tool.args or []]
-    await scripts.run_script(step, source, elements, tool.filePath, settle=tool.waitForStableDom)
+    await scripts.run_script(step, Script(source), elements, tool.filePath, settle=tool.waitForStableDom)
     if step.reply.result is not None:
         step.reply.result = f"The script returned:\n```json\n{step.reply.result}\n```"

@@ -8,8 +8,9 @@ from playwright.async_api import Error
 from ...shared.errors import Code, FleetError
 from ...shared.text import count, quote
 from ...shared.tools import browser
-from .. import agent, targets
+from .. import targets
 from ..jar import origin_of
+from ..page.records import DocumentGone, Option, Refused
 from ..step import Step, plain_message
 from ..tab import Tab
 from ..targets import Target
@@ -20,9 +21,6 @@ TYPING_GRACE = 500
 """After typing, a timer this long (ms) is taken for a debounce, even if the page has already changed."""
 _SCROLLING_KEYS = {"PageDown", "PageUp", "Home", "End", "Space", " ", "ArrowDown", "ArrowUp"}
 _PASTE = re.compile(r"((Control|Meta|ControlOrMeta)\+(Shift\+)?(v|KeyV))|Shift\+Insert", re.IGNORECASE)
-_OPTIONS = (
-    "select => Array.from(select.options, each => [each.label.replace(/\\s+/g, ' ').trim(), each.value, each.disabled])"
-)
 
 
 async def fill(target: Target, text: str, *, slowly: bool = False) -> None:
@@ -33,10 +31,8 @@ async def fill(target: Target, text: str, *, slowly: bool = False) -> None:
     if prepared.secret:
         step.seat.keep_secret(text)
     before = (await target.value() or "") if slowly else ""
-    try:
-        takes_keys = await target.ask("enterField", {"id": target.id, "text": text, "slowly": slowly}, bool)
-    except agent.Refusal as refusal:
-        raise await target.explain(refusal.why) from None
+    async with target.explaining() as reader:
+        takes_keys = await reader.enter_field(target.id, text, slowly=slowly)
     keyboard = target.tab.page.keyboard
     if takes_keys:
         await (keyboard.type(text) if slowly else keyboard.insert_text(text) if text else keyboard.press("Delete"))
@@ -48,18 +44,18 @@ async def fill(target: Target, text: str, *, slowly: bool = False) -> None:
 
 
 async def fill_secret(target: Target, name: str, *, slowly: bool = False) -> None:
-    step, frame = target.step, target.document.frame
+    step = target.step
     prepared = await target.prepare("enabled", "editable", grace=TYPING_GRACE)
-    value = await step.secret_for(name, origin := origin_of(frame.url))
+    value = await step.secret_for(name, origin := origin_of(target.document.url))
     step.seat.context.secrets.append(value)
     by_keys = slowly and target.in_main_frame  # For a code that is spread over several boxes.
     try:
-        request = {"id": target.id, "text": "" if by_keys else value}
-        whole = await target.tab.agent.ask(frame, "enterSecret", request, bool, only_at=origin)
-    except agent.Refusal as refusal:
-        raise await target.explain(refusal.why) from None
+        async with target.explaining() as reader:
+            whole = await reader.enter_secret(target.id, "" if by_keys else value)
+    except DocumentGone:
+        raise await target.explain(Refused("gone")) from None
     for key in value if by_keys else "":
-        if target.tab.navigating or origin_of(frame.url) != origin:
+        if target.tab.navigating or origin_of(target.tab.url) != origin:
             raise FleetError(
                 Code.NOT_ACTIONABLE, "The page was left during the typing. Look at it before you repeat this."
             )
@@ -128,25 +124,26 @@ async def choose(target: Target, values: list[str]) -> None:
         raise FleetError(
             Code.NOT_ACTIONABLE, f"{prepared.description} is not a <select>. Click it, then click an option."
         )
-    async with target.handle() as element:
-        options: list[tuple[str, str, bool]] = await element.evaluate(_OPTIONS)
-        indexes = [_option_index(options, value, prepared.description) for value in values]
-        if len(indexes) > 1 and not await element.evaluate("select => select.multiple"):
+    async with target.explaining() as reader:
+        listed = await reader.options(target.id)
+        indexes = [_option_index(listed.options, value, prepared.description) for value in values]
+        if len(indexes) > 1 and not listed.multiple:
             raise FleetError(Code.INVALID_ARGUMENT, f"{prepared.description} takes one value only.")
-        await element.select_option(index=indexes, force=True)
-    chosen = ", ".join(quote(options[index][0]) for index in indexes) or "nothing"
+        await reader.select(target.id, indexes)
+    chosen = ", ".join(quote(listed.options[index].label) for index in indexes) or "nothing"
     target.step.reply.say(f"Selected {chosen} in {prepared.description}.")
 
 
-def _option_index(options: list[tuple[str, str, bool]], wanted: str, select: str) -> int:
-    for column in (0, 1):
-        for index, option in enumerate(options):
-            if option[column] == wanted:
-                if option[2]:
-                    raise FleetError(Code.NOT_ACTIONABLE, f"The option {quote(wanted)} is disabled. Choose another.")
-                return index
-    close = [label for label, _, _ in options if wanted.casefold() in label.casefold()]
-    listing = ", ".join(quote(label, 60) for label in (close or [label for label, _, _ in options])[:20])
+def _option_index(options: list[Option], wanted: str, select: str) -> int:
+    labels = [option.label for option in options]
+    for column in (labels, [option.value for option in options]):
+        if wanted in column:
+            index = column.index(wanted)
+            if options[index].disabled:
+                raise FleetError(Code.NOT_ACTIONABLE, f"The option {quote(wanted)} is disabled. Choose another.")
+            return index
+    close = [label for label in labels if wanted.casefold() in label.casefold()]
+    listing = ", ".join(quote(label, 60) for label in (close or labels)[:20])
     raise FleetError(Code.NOT_FOUND, f"{select} has no option {quote(wanted)}. Its options include: {listing}.")
 
 
@@ -162,12 +159,19 @@ async def set_checked(target: Target, value: str) -> None:
     if wanted is None:
         raise FleetError(Code.INVALID_ARGUMENT, f"{target.named} takes true or false, not {quote(value)}.")
     await target.prepare()
-    async with target.handle() as element:
-        if await element.is_checked() != wanted:
-            await click_on(target)
-            if await element.is_checked() != wanted:
-                advice = "To clear a radio button, choose another."
-                raise FleetError(Code.NOT_ACTIONABLE, f"Clicking {target.named} did not change it. {advice}")
+    async with target.explaining() as reader:
+        if await reader.is_checked(target.id) == wanted:
+            return
+        await click_on(target)
+        try:
+            checked = await reader.is_checked(target.id)
+        except DocumentGone:
+            checked = None
+    if checked is None:
+        target.step.reply.say(f"{target.named} then left the page, so its state is unknown.")
+    elif checked != wanted:
+        advice = "To clear a radio button, choose another."
+        raise FleetError(Code.NOT_ACTIONABLE, f"Clicking {target.named} did not change it. {advice}")
 
 
 @handler

@@ -29,7 +29,6 @@ CATEGORIES = [
     "blink.console", "blink.user_timing", "devtools.timeline", "loading", "latencyInfo", "v8.execute", "v8",
     *(f"disabled-by-default-{name}" for name in ("devtools.timeline", "devtools.timeline.frame", "v8.cpu_profiler")),
 ]  # fmt: skip
-_PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done, 100))))"
 
 
 def _take_turn(step: Step, holder: object) -> None:
@@ -102,9 +101,7 @@ async def stop_trace(step: Step, tool: tools.StopTrace) -> None:
     step.patient = True
     try:
         with contextlib.suppress(TimeoutError):  # Paints and interactions are logged once their frame is on screen.
-            await asyncio.wait_for(
-                trace.tab.send("Runtime.evaluate", {"expression": _PAINTED, "awaitPromise": True}), 2
-            )
+            await asyncio.wait_for(trace.tab.frames.main.read(lambda reader: reader.painted(100)), 2)
     finally:
         text = await asyncio.shield(step.seat.tasks.spawn(trace.finish(), Error))
     events = await asyncio.to_thread(lambda: insights.own_events(json.loads(text)["traceEvents"], trace.tab.target_id))

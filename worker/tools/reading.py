@@ -11,7 +11,7 @@ from ...shared.errors import Code, FleetError
 from ...shared.text import count, quote
 from ...shared.tools import browser
 from ...shared.tools.base import ElementTool
-from .. import agent, outline, targets
+from .. import outline, targets
 from ..outline import RECORD, Line
 from ..patterns import compile_pattern
 from ..reply import page_text
@@ -24,7 +24,7 @@ from .handlers import handler
 HEADROOM = 1_500
 """Bytes of a reply that are kept for the address and events."""
 POLL_SECONDS = 0.05
-_FRAME_PLACEHOLDER = re.compile("\x03(\\d+)\x03")
+_FRAME_PLACEHOLDER = re.compile("\ufdd3(\\d+)\ufdd3")
 
 
 async def _scope(step: Step, tool: ElementTool) -> Target | None:
@@ -39,7 +39,7 @@ async def _with_boxes(tab: Tab, lines: list[Line]) -> list[Line]:
     boxes: dict[int, list[int]] = {}
     for document in tab.view.documents():
         keys = [line.key for line in lines if line.takes_ref and tab.view.holding(line.key) is document]
-        found = await tab.agent.ask(document.frame, "boxes", [key - document.base for key in keys], list[list[int]])
+        found = await document.reader.boxes([key - document.base for key in keys])
         boxes.update(zip(keys, found, strict=True))
     return [
         msgspec.structs.replace(line, states=f"{line.states} [box={','.join(map(str, box))}]")
@@ -58,8 +58,8 @@ async def snapshot(step: Step, tool: browser.Snapshot) -> None:
     if target:
         index = tab.view.index_of(target.key)
         if index is None:
-            async with target.handle() as element:
-                ids = await element.evaluate(f"element => {agent.AGENT}.within(element)")
+            async with target.explaining() as reader:
+                ids = await reader.ids_within(target.id)
             inside = {target.document.base + each for each in ids}
             lines = [line for line in lines if abs(line.key) in inside]
             lines = outline.at_depth(lines, -min((line.depth for line in lines), default=0))
@@ -86,7 +86,7 @@ async def snapshot(step: Step, tool: browser.Snapshot) -> None:
     step.reply.snapshot = "Nothing matches." if narrowed and not shown else page_text(tab, step.seat, shown, longest)
     step.reply.page = tab
     if not narrowed or tab.seen_lines is None:
-        tab.seen_lines, tab.seen_document = tab.view.lines, tab.view.main.id
+        tab.seen_lines, tab.seen_document = tab.view.lines, tab.view.main
     return None
 
 
@@ -114,6 +114,7 @@ async def find(step: Step, tool: browser.Find) -> None:
         index
         for index, line in enumerate(lines)
         if matches(f'{line.role} "{line.name}"{line.states}: {line.text}')
+        or matches(outline.without_marks(f"{line.name} {line.text}"))
         or (tool.regex and any(matches(part) for part in (line.name, line.text) if part))
     ]
     if not found:
@@ -125,12 +126,12 @@ async def find(step: Step, tool: browser.Find) -> None:
     return await step.give(outline.render(excerpt, step.seat.refs.issue), tool.filename)
 
 
-async def _markdown(tab: Tab, document: Document, element_id: int = 0) -> str:
-    text = await tab.agent.ask(document.frame, "markdown", {"id": element_id, "base": document.base}, str)
-    for key in _FRAME_PLACEHOLDER.findall(text):
-        inner = tab.view.inside(document, int(key))
-        text = text.replace(f"\x03{key}\x03", await _markdown(tab, inner) if inner else "")
-    return text
+async def _markdown(document: Document, element: int | None = None) -> str:
+    pieces = _FRAME_PLACEHOLDER.split(await document.reader.markdown(element))
+    for index in range(1, len(pieces), 2):
+        inner = document.inner.get(document.base + int(pieces[index]))
+        pieces[index] = await _markdown(inner) if isinstance(inner, Document) else ""
+    return "".join(pieces)
 
 
 @handler
@@ -138,7 +139,11 @@ async def read(step: Step, tool: browser.Read) -> None:
     tab = step.tab()
     target = await _scope(step, tool)
     await step.look(tab)
-    text = await (_markdown(tab, target.document, target.id) if target else _markdown(tab, tab.view.main))
+    if target:
+        async with target.explaining():
+            text = await _markdown(target.document, target.id)
+    else:
+        text = await _markdown(tab.view.documents()[0])
     page = text[tool.offset :]
     if not tool.filename:
         page = page.encode()[: max(step.reply_limit - HEADROOM, 500)].decode(errors="ignore")
@@ -150,7 +155,8 @@ async def read(step: Step, tool: browser.Read) -> None:
 def shows(lines: Sequence[Line], text: str) -> bool:
     everything = " ".join(f"{line.name} {line.text}" for line in lines if line.key > 0)
     # Without spaces, so that text is found across the elements that it runs through.
-    return "".join(text.casefold().split()) in "".join(everything.casefold().split())
+    wanted, shown = "".join(text.casefold().split()), "".join(everything.casefold().split())
+    return wanted in shown or wanted in outline.without_marks(shown)
 
 
 async def wait_until(step: Step, condition: Callable[[list[Line]], bool], seconds: float) -> bool:

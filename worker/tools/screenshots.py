@@ -44,8 +44,8 @@ async def screenshot(step: Step, tool: browser.Screenshot, quality: float | None
             raise FleetError(Code.INVALID_ARGUMENT, "Ask for `fullPage` or for an element, not both.")
         target = await targets.find(step, tool.ref, tool.element)
         await target.prepare()
-        async with target.handle() as element:
-            data = await element.screenshot(**options, timeout=step.settings.timeout_action)
+        locator = await target.locator()
+        data = await locator.screenshot(**options, timeout=step.settings.timeout_action)
     elif not tool.fullPage and (tool.scale == "device" or step.browser.has_plain_pixels):
         # Half the time of Playwright's, which first prepares every frame.
         data = base64.b64decode(

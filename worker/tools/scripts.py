@@ -8,7 +8,8 @@ from playwright.async_api import Error
 from ...shared.errors import Code, FleetError
 from ...shared.text import clip
 from ...shared.tools import browser
-from .. import agent, targets
+from .. import targets
+from ..page.records import Refusal, Script
 from ..script_host import ScriptHost
 from ..step import Step
 from ..tab import Tab
@@ -17,20 +18,21 @@ from .handlers import handler
 
 
 async def run_script(
-    step: Step, source: str, elements: list[Target], filename: str | None, *, settle: bool = True
+    step: Step, script: Script, elements: list[Target], filename: str | None, *, settle: bool = True
 ) -> None:
     tab = await step.tab_or_new()
-    frame = elements[0].document.frame if elements else tab.page.main_frame
-    if any(each.document.frame != frame for each in elements):
+    document = elements[0].document if elements else None
+    frame = document.frame if document else tab.frames.main
+    if any(each.document is not document for each in elements):
         raise FleetError(Code.INVALID_ARGUMENT, "The elements are in different frames. Pass those of one frame.")
     for each in elements:
         await each.prepare()
     await step.arm(tab, but=frame)
     step.patient, moves, seen = True, tab.moves, ()
     try:
-        result, seen = await tab.view.evaluate(frame, source, [each.id for each in elements])
+        result, seen = await tab.view.evaluate(script, document, [each.id for each in elements])
         await step.give(result, filename)
-    except agent.Refusal as refusal:
+    except Refusal as refusal:
         raise (await elements[0].explain(refusal.why) if elements else targets.script_error(refusal.why)) from None
     except Error:
         if tab.is_gone or not await tab.changed.until(lambda: tab.navigating or tab.moves != moves, 0.5):
@@ -44,7 +46,7 @@ async def run_script(
 @handler
 async def evaluate(step: Step, tool: browser.Evaluate) -> None:
     elements = [await targets.find(step, tool.ref, tool.element)] if tool.ref or tool.element else []
-    await run_script(step, tool.function, elements, tool.filename)
+    await run_script(step, Script(tool.function), elements, tool.filename)
 
 
 async def run_in_node(step: Step, tab: Tab, job: dict[str, object]) -> str:
@@ -78,15 +80,14 @@ async def run_code(step: Step, tool: browser.RunCode) -> None:
 
 @handler
 async def reach(step: Step, tool: browser.Get | browser.CallPath) -> None:
-    given: object = None
+    given: list[object] | None = None
     if isinstance(tool, browser.CallPath):
         try:
-            given = json.loads(tool.args or "[]")
+            parsed: object = json.loads(tool.args or "[]")
         except ValueError:  # Plain text is the one argument.
-            given = tool.args
-        given = cast(list[object], given) if isinstance(given, list) else [given]
-    source = f"{agent.AGENT}.reach(...JSON.parse({json.dumps(json.dumps([tool.path, given]))}))"
-    await run_script(step, source, [], None, settle=not tool.spec.read_only)
+            parsed = tool.args
+        given = cast(list[object], parsed) if isinstance(parsed, list) else [parsed]
+    await run_script(step, Script(path=tool.path, given=given), [], None, settle=not tool.spec.read_only)
     if step.reply.result:
         outcome, step.reply.result = json.loads(step.reply.result), None
         if error := outcome.get("error"):

@@ -12,17 +12,9 @@ from ...shared.text import count, quote
 from ...shared.tools import capabilities as tools
 from ..context import Context
 from ..files import stamped
+from ..page.records import Refusal
 from ..step import Step, plain_message
 from .handlers import handler
-from .scripts import run_script
-
-_WEB_STORAGE = {
-    "list": "Array.from({length: area.length}, (_, n) => `${area.key(n)}=${area.getItem(area.key(n))}`).join('\\n')",
-    "get": "area.getItem(key) === null ? '' : `${key}=${area.getItem(key)}`",
-    "set": "area.setItem(key, value)",
-    "delete": "area.removeItem(key)",
-    "clear": "area.clear()",
-}
 
 
 def _context(step: Step) -> Context:
@@ -86,11 +78,19 @@ async def delete_cookies(step: Step, tool: tools.DeleteCookie | tools.ClearCooki
 @handler
 async def web_storage(step: Step, tool: tools.WebStorageTool) -> None:
     _, area, verb = tool.spec.name.split("_")
-    values = json.dumps([getattr(tool, name, "") for name in ("key", "value")])
-    source = f"((area, [key, value]) => {_WEB_STORAGE[verb]})({area.replace('storage', 'Storage')}, {values})"
-    await run_script(step, source, [], None, settle=not tool.spec.read_only)
-    result = step.reply.result or ""
-    step.reply.result = (step.seat.mask(json.loads(result)) or "No such items.") if result.startswith('"') else "Done."
+    tab = await step.tab_or_new()
+    await step.arm(tab)
+    reader = await tab.frames.main.reader()
+    try:
+        key, value = getattr(tool, "key", ""), getattr(tool, "value", "")
+        items = await reader.use_storage("local" if area == "localstorage" else "session", verb, key, value)
+    except Refusal as refusal:
+        raise FleetError(Code.SCRIPT_ERROR, f"The page's storage refused: {refusal.why.detail}") from None
+    if tool.spec.read_only:
+        step.reply.result = step.seat.mask("\n".join(f"{key}={value}" for key, value in items)) or "No such items."
+    else:
+        step.reply.result, step.reply.announces_no_change = "Done.", False
+        await step.settle(tab, lazy=True)
 
 
 def _our_context(step: Step) -> Context:

@@ -12,13 +12,6 @@ from ..step import Step
 from .handlers import handler
 from .reading import shows
 
-_STATE = """element => {
-  const field = element.control ?? element;
-  if (field.selectedOptions) return [...field.selectedOptions].flatMap(option => [option.value, option.label]);
-  const checks = ["checkbox", "radio"].includes(field.type);
-  return [String(checks ? field.checked : field.ariaChecked ?? field.value ?? field.innerText)];
-}"""
-
 
 def _verdict(step: Step, holds: bool, claim: str, instead: str = "") -> None:
     if not holds:
@@ -56,7 +49,8 @@ async def verify_list(step: Step, tool: tools.VerifyList) -> None:
 async def verify_value(step: Step, tool: tools.VerifyValue) -> None:
     target = await targets.find(step, tool.ref, tool.element, field=True)
     secret = (await target.prepare()).secret
-    held: list[str] = await target.locator.evaluate(_STATE)
+    async with target.explaining() as reader:
+        held = await reader.held_values(target.id)
     instead = f" It holds {quote(held[0])}." if held and not secret else ""
     _verdict(step, tool.value in held, f"{target.named} holds that value", instead)
 
@@ -90,4 +84,5 @@ def as_javascript(node: ast.expr) -> str:
 async def generate_locator(step: Step, tool: tools.GenerateLocator) -> None:
     target = await targets.find(step, tool.ref, tool.element)
     await target.prepare()
-    step.reply.result = as_javascript(ast.parse(str(await target.locator.normalize()), mode="eval").body)
+    locator = await target.locator()
+    step.reply.result = as_javascript(ast.parse(str(await locator.normalize()), mode="eval").body)

@@ -2,8 +2,7 @@
 import { attached, relay } from "./debugging.js";
 import { Refusal } from "./refusal.js";
 import { sharedTabs } from "./sharing.js";
-
-const library = fetch("values.js").then((file) => file.text());
+import { valueTools } from "./page_values.js";
 
 // With no tab named, it is the shared one that the person looked at last.
 export async function callPath(named, path, given) {
@@ -11,8 +10,8 @@ export async function callPath(named, path, given) {
   if (!tab) throw new Refusal("tab_gone", "No tab is shared. Share one in the extension's popup.");
   const attachment = await attached(tab);
   if (attachment.dialog) throw new Refusal("dialog_open", `The page shows the dialog ${JSON.stringify(attachment.dialog.message)}. Answer it first.`);
-  const values = JSON.stringify(JSON.stringify([path, given]));
-  const expression = `(() => { ${await library}\nreturn reach(...JSON.parse(${values})) })()`;
+  const values = JSON.stringify(JSON.stringify(given ?? null));
+  const expression = `(${valueTools})().reach(${JSON.stringify(path)}, window.JSON.parse(${values}))`;
   const { promise: interrupted, resolve: wake } = Promise.withResolvers();
   const evaluated = relay(tab, "Runtime.evaluate", { expression, awaitPromise: true, returnByValue: true, userGesture: Boolean(given) });
   attachment.waiting.add(wake);

@@ -3,7 +3,8 @@ import { Refusal } from "./refusal.js";
 import { mayShow, originOf, originsFor } from "./sharing.js";
 
 const RELAYED = {
-  DOM: "describeNode getBoxModel getContentQuads getFrameOwner resolveNode scrollIntoViewIfNeeded",
+  Accessibility: "getPartialAXTree",
+  DOM: "describeNode getBoxModel getContentQuads getFrameOwner getOuterHTML resolveNode scrollIntoViewIfNeeded",
   Emulation:
     "clearDeviceMetricsOverride setCPUThrottlingRate setDefaultBackgroundColorOverride setDeviceMetricsOverride " +
     "setEmulatedMedia setFocusEmulationEnabled setTouchEmulationEnabled",
@@ -16,7 +17,9 @@ const RELAYED = {
     "getLayoutMetrics getNavigationHistory handleJavaScriptDialog navigate navigateToHistoryEntry printToPDF reload " +
     "removeScriptToEvaluateOnNewDocument screencastFrameAck setInterceptFileChooserDialog setLifecycleEventsEnabled " +
     "startScreencast stopLoading stopScreencast",
-  Runtime: "addBinding callFunctionOn enable evaluate getProperties releaseObject runIfWaitingForDebugger terminateExecution",
+  Runtime:
+    "addBinding callFunctionOn enable evaluate getProperties releaseObject releaseObjectGroup " +
+    "runIfWaitingForDebugger terminateExecution",
 };
 const MOST_BODIES = 2000;
 
@@ -46,6 +49,9 @@ export class Policy {
     if (params.uniqueContextId || (context !== undefined && !this.#contexts.has(context))) refuse("Cannot find context with specified id");
     if (method === "Page.navigate" && !mayShow(this.tab, params.url)) refuse("That site is not shared. Ask the person to share it in the extension's popup");
     if (method === "Network.getResponseBody" && !this.#readable.has(params.requestId)) refuse("That answer is from a site that is not shared");
+    // A node's number can be guessed, and may be that of another site's frame.
+    if (method === "DOM.getOuterHTML") return { objectId: params.objectId, includeShadowDOM: params.includeShadowDOM };
+    if (method === "Accessibility.getPartialAXTree") return { objectId: params.objectId, fetchRelatives: false };
     if (method === "Runtime.evaluate") return { ...params, expression: this.guarded(params.expression) };
     if (method === "Page.addScriptToEvaluateOnNewDocument") return { ...params, source: this.guarded(params.source) };
     if (method === "Page.createIsolatedWorld") return { ...params, grantUniveralAccess: false };

@@ -1,0 +1,35 @@
+/** Given to each bundle by `scripts.py`. */
+declare const SETTINGS: {
+  /** Known to the worker, the probe and the reader, and never to a page. */
+  secret: string;
+  /** For Playwright's selector engine, whose source a page may get to see. */
+  selectorKey: string;
+  /** The property of `location` by which the worker calls the probe. */
+  entry: string;
+  /** Whether the context's cookies and storage are saved. */
+  checkpoints: boolean;
+  /** Whether the page's own scripts have run before the probe. */
+  late: boolean;
+};
+
+// What Chromium has, and TypeScript's DOM library lacks.
+declare const scheduler: { postTask(task: () => void, options?: { delay?: number; signal?: AbortSignal }): Promise<void> };
+
+interface Window {
+  navigation?: EventTarget & { currentEntry: unknown };
+  NavigateEvent: { prototype: object };
+  NavigationDestination: { prototype: object };
+}
+
+interface NavigateEvent extends Event {
+  downloadRequest: string | null;
+}
+
+interface CSSStyleDeclaration {
+  interactivity?: string;
+  webkitTextDecorationsInEffect: string;
+}
+
+interface HTMLElement {
+  scrollIntoViewIfNeeded(): void;
+}

@@ -1,0 +1,60 @@
+// What can be told about a plain box from its shape: that it is one of several alike, takes drops, or scrolls.
+import { dom } from "./dom.js";
+import { hasHandler } from "./traits.js";
+import { words } from "./text.js";
+
+/** @import { Sight } from "./sight.js" */
+
+const NEVER_SCROLL = words("inline table-row table-cell table-row-group contents");
+const VIRTUAL_HINT = " [renders only the rows in view: scroll it with browser_evaluate, el => el.scrollBy(0, el.clientHeight)]";
+const MOST_TEXTS = 600;
+
+/** @type {(element: Element) => string | undefined} */
+const firstTag = (element) => {
+  const child = dom.firstElementChild(element);
+  return child ? dom.localName(child) : undefined;
+};
+
+/** @type {(element: Element) => boolean} */
+export const hasTwin = (element) => {
+  const isAlike = (/** @type {Element | null} */ other) =>
+    other !== null &&
+    dom.localName(other) === dom.localName(element) &&
+    dom.childElementCount(other) === dom.childElementCount(element) &&
+    firstTag(other) === firstTag(element) &&
+    dom.classList(other)[0] === dom.classList(element)[0];
+  return isAlike(dom.previousElementSibling(element)) || isAlike(dom.nextElementSibling(element));
+};
+
+/** @type {(element: Element) => boolean} An empty box is worth a ref if something may be dropped on it. */
+export const isDropZone = (element) =>
+  hasHandler(element, "ondrop") ||
+  hasHandler(element, "ondragover") ||
+  /drop(zone|pable|-?area|-?target)/i.test(dom.id(element) + dom.getAttribute(element, "class"));
+
+/** @type {(element: Element) => boolean} Its text covers less than half of what it scrolls over. */
+const isVirtual = (element) => {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const range = document.createRange();
+  let top = Infinity;
+  let bottom = -Infinity;
+  let seen = 0;
+  for (; seen < MOST_TEXTS && walker.nextNode(); seen++) {
+    range.selectNode(walker.currentNode);
+    const box = range.getBoundingClientRect();
+    if (!box.height) continue;
+    top = Math.min(top, box.top);
+    bottom = Math.max(bottom, box.bottom);
+  }
+  return seen > 2 && seen < MOST_TEXTS && bottom - top < dom.scrollHeight(element) / 2;
+};
+
+/** @type {(sight: Sight) => string} */
+export const scrollState = ({ element, style, display }) => {
+  if (NEVER_SCROLL.has(display)) return "";
+  const overflow = style.overflowY;
+  if (overflow !== "auto" && overflow !== "scroll") return "";
+  const height = dom.clientHeight(element);
+  if (dom.scrollHeight(element) <= height + 4) return "";
+  return dom.scrollHeight(element) > 2 * height && isVirtual(element) ? VIRTUAL_HINT : " [scrollable]";
+};

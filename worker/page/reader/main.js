@@ -1,0 +1,148 @@
+// The reader runs in an isolated world, where the page cannot change it. `reader.py` is its facade, and calls `call`.
+import { connect } from "../channel.js";
+import { TIMER_GRACE, arm, currentAction, noteActivation, noteChange, noteCopied, openAction } from "./action.js";
+import { dom } from "./dom.js";
+import { drop } from "./drop.js";
+import { enterField, enterSecret, fieldValue, heldValues, isChecked, listOptions, selectOptions } from "./fields.js";
+import { addShadowRoot, focusedElement } from "./flat.js";
+import { expectPress } from "./guard.js";
+import { elementWithId } from "./identity.js";
+import { toMarkdown } from "./markdown.js";
+import { forgetReading } from "./memo.js";
+import { observe, observeIfIdle, possibleCustomControls, stored } from "./observe.js";
+import { currentLines, idsWithin } from "./outline.js";
+import { centreOf, pointThrough } from "./points.js";
+import { probe, probeHandlers } from "./probe.js";
+import { Refusal, adopt, resolve } from "./resolve.js";
+import { settle } from "./settle.js";
+import { visibleRoots } from "./sight.js";
+import { useStorage } from "./storage.js";
+import { prepare } from "./targets.js";
+import { after, nextFrame } from "./time.js";
+import { setInternals } from "./traits.js";
+import { isSecret } from "./values.js";
+
+/** @import { Point } from "./points.js" */
+
+const MOST_MATCHES = 16;
+/** @type {{search: string, elements: Element[]} | null} What a selector of Playwright's has matched. */
+let matches = null;
+/** @type {{ticket: string, element: WeakRef<Element>} | null} */
+let lent = null;
+
+Object.assign(probeHandlers, {
+  arm: () => arm(),
+  wake: () => currentAction()?.wake(),
+  copied: noteCopied,
+  activated: (/** @type {null} */ _, /** @type {Element[]} */ [element]) => noteActivation(element),
+  observeIfIdle,
+});
+
+connect(SETTINGS.selectorKey, "reader", {
+  matched(search, [element]) {
+    if (!matches || matches.search !== search) matches = { search, elements: [] };
+    if (matches.elements.length < MOST_MATCHES) matches.elements.push(/** @type {Element} */ (element));
+  },
+  redeem(ticket, _, answerNodes) {
+    const element = lent?.ticket === ticket && lent?.element.deref();
+    if (element) answerNodes.push(element);
+  },
+});
+
+/** @type {(id: number) => Element} As it is, whatever it stands for now. */
+const connected = (id) => {
+  const element = elementWithId(id);
+  if (!element || !dom.isConnected(element)) throw new Refusal("gone");
+  return element;
+};
+
+/** @type {Record<string, (argument: any) => unknown>} */
+const methods = {
+  arm: (grace) => arm(grace ?? undefined),
+  settle: (limit) => settle(limit, false),
+  observe,
+  stored,
+  prepare,
+  enterField,
+  enterSecret,
+  fieldValue,
+  heldValues,
+  isChecked,
+  listOptions,
+  selectOptions,
+  drop,
+  useStorage,
+  idsWithin: (id) => idsWithin(resolve(id)),
+  centreOf: (id) => centreOf(connected(id)),
+  viewport: () => [innerWidth, innerHeight],
+  painted: (delay) => nextFrame().then(nextFrame).then(() => new Promise((done) => after(delay, () => done(null)))),
+
+  /** @param {{id: number, point: Point, mustReach: boolean, guard: boolean}} request */
+  async pointThrough({ id, point, mustReach, guard }) {
+    const outer = await pointThrough(connected(id), point, mustReach);
+    if (guard) expectPress(null);
+    return outer;
+  },
+
+  focusIsSecret() {
+    const focused = focusedElement();
+    return focused !== null && isSecret(focused);
+  },
+
+  /** @param {number} id */
+  markdown(id) {
+    currentLines(); // Which gives the frames their ids.
+    return toMarkdown(id ? [resolve(id)] : visibleRoots());
+  },
+
+  /** @param {number[]} ids */
+  boxes: (ids) =>
+    ids.map((id) => {
+      const element = elementWithId(id);
+      const box = element && dom.getBoundingClientRect(element);
+      return box ? [box.x, box.y, box.width, box.height].map(Math.round) : [];
+    }),
+
+  /** @param {string} number */
+  takeMatches(number) {
+    const elements = matches?.search === `search${number}` ? matches.elements : [];
+    matches = null;
+    return adopt(elements);
+  },
+
+  /** @param {number} id */
+  lend(id) {
+    lent = { ticket: `ticket${Math.random().toString(36).slice(2)}`, element: new WeakRef(resolve(id)) };
+    return lent.ticket;
+  },
+};
+
+/** @param {string} message Arguments and results cross as JSON text, which is quicker than DevTools' own encoding. */
+export async function call(message) {
+  const [method, argument] = JSON.parse(message);
+  forgetReading();
+  try {
+    return JSON.stringify({ value: (await methods[method](argument)) ?? null });
+  } catch (error) {
+    if (error instanceof Refusal) return JSON.stringify({ refusal: error });
+    throw error;
+  }
+}
+
+// What follows takes or gives nodes, which the worker passes to DevTools by their handles.
+
+export { elementWithId, possibleCustomControls };
+
+/** @param {ShadowRoot[]} roots */
+export function addShadowRoots(...roots) {
+  roots.forEach(addShadowRoot);
+}
+
+/** @param {Record<string, string>[]} properties @param {Element[]} elements */
+export function describeCustomControls(properties, ...elements) {
+  elements.forEach((element, index) => setInternals(element, properties[index]));
+  noteChange();
+}
+
+export const hasProbe = probe.isPresent;
+export const beginLoad = () => openAction(TIMER_GRACE, true);

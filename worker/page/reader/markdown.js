@@ -1,0 +1,169 @@
+// The page as Markdown. A frame becomes a placeholder line, which the worker fills in.
+import { dom, is, isElement, isField, isText } from "./dom.js";
+import { markerOf } from "./generated.js";
+import { identityOf } from "./identity.js";
+import { FRAME_ROLES } from "./leaves.js";
+import { markOf, protectSpaces, restoreSpaces } from "./prose.js";
+import { isToggle } from "./roles.js";
+import { partsOf, showsText, sightOf } from "./sight.js";
+import { MARKS, squeeze, words } from "./text.js";
+import { valueOf } from "./values.js";
+
+/** @import { Sight } from "./sight.js" */
+
+/**
+ * @typedef {{sight: Sight, text: string, cells: string[], rows: string[][]}} Piece An element's text, and if it is part
+ *   of a table its cells or rows.
+ * @typedef {{sight: Sight, parts: Node[], next: number, inCode: boolean, pieces: (Piece | string)[]}} Visit
+ */
+
+const INDENT = "\ufdd0";
+const FRAME = "\ufdd3";
+const WITHOUT_PARTS = words("input textarea select img iframe frame embed video audio");
+
+/** @type {(text: string) => string} */
+const block = (text) => `\n\n${text.trim()}\n\n`;
+/** @type {(text: string) => string} */
+const oneLine = (text) => squeeze(text.replaceAll("\ufdd2", " "));
+
+/** @type {(text: string, before: string, after?: string) => string} The marks go inside any space at its ends. */
+const wrap = (text, before, after = before) => {
+  const core = text.trim();
+  return core ? text.replace(core, () => before + core + after) : text;
+};
+
+/** @type {(rows: string[][]) => string} */
+const table = (rows) => {
+  const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+  const lines = rows.toSpliced(1, 0, Array(width).fill("---")).map((row) => `| ${row.join(" | ")} |`);
+  return width ? block(lines.join("\n")) : "";
+};
+
+/** @type {(items: Piece[]) => string} */
+const list = (items) => {
+  const lines = items.map(({ sight, text }) => {
+    const marker = sight.display === "list-item" && markerOf(sight.element, sight.style);
+    const bullet = marker ? `${marker}. ` : "- ";
+    const body = text.trim().replace(/ *\n\s*\n/g, "\n");
+    return body && bullet + body.replace(/\n */g, `\n${INDENT.repeat(bullet.length)}`);
+  });
+  return block(lines.filter(Boolean).join("\n"));
+};
+
+/** @type {(text: string) => string} */
+const codeBlock = (text) => {
+  const fence = text.includes("```") ? "~~~~" : "```";
+  return /[^\s\ufdd0-\ufdd2]/.test(text) ? block(`${fence}\n${text.replace(/^\n|[\n\ufdd2]$/g, "").replaceAll("\n", "\ufdd2")}\n${fence}`) : "";
+};
+
+/** @type {(sight: Sight) => string | null} Null unless it is an element whose children are not its content. */
+const leafText = (sight) => {
+  const { element, tag } = sight;
+  const identity = identityOf(element);
+  if (identity && FRAME_ROLES.has(identity.role)) return block(FRAME + identity.id + FRAME);
+  if (!WITHOUT_PARTS.has(tag)) return null;
+  if (!sight.visible) return "";
+  if (is(element, "img")) return element.alt && !sight.faded ? `![${squeeze(element.alt)}](${element.src.startsWith("data:") ? "" : element.src})` : "";
+  if (is(element, "input") && isToggle(element)) return element.checked ? "[x] " : "[ ] ";
+  return isField(element) ? ` ${protectSpaces(valueOf(element), sight)} ` : "";
+};
+
+/** @type {(visit: Visit, inner: string, children: Piece[]) => string} */
+const format = ({ sight, inCode }, inner, children) => {
+  const { element, tag, display } = sight;
+  if (tag === "br") return "\n";
+  if (tag === "pre") return codeBlock(inner.replace(/\n+/g, "\n"));
+  if (inCode) return sight.inline || display.startsWith("inline") ? inner : `\n${inner}\n`;
+  if (/^h[1-6]$/.test(tag)) return /\S/.test(inner) ? block(`${"#".repeat(Number(tag[1]))} ${oneLine(inner)}`) : "";
+  switch (tag) {
+    case "hr":
+      return block("---");
+    case "b":
+    case "strong":
+      return wrap(inner, "**");
+    case "i":
+    case "em":
+      return wrap(inner, "*");
+    case "code":
+    case "kbd":
+      return wrap(inner, "`");
+    case "a":
+      if (!is(element, "a") || !/^(https?|mailto|file):/.test(element.href) || !inner.trim()) return inner;
+      return inner.replace(inner.trim(), (label) => `[${oneLine(label)}](${element.href})`);
+    case "blockquote":
+      return block(inner.trim().replace(/\n\s*\n/g, "\n\n").replace(/^/gm, "> "));
+    case "ul":
+    case "ol":
+      return list(children);
+    case "table": {
+      if (dom.querySelector(element, "table")) return block(inner);
+      const caption = children.find((child) => child.sight.tag === "caption");
+      return (caption ? block(oneLine(caption.text)) : "") + table(children.flatMap((child) => child.rows));
+    }
+  }
+  if (sight.inline) return inner;
+  if (display.startsWith("inline")) return ` ${inner} `;
+  // Each line of an editor is a block, and no blank line lies between them.
+  return sight.style.whiteSpaceCollapse === "collapse" || tag === "p" ? block(inner) : `\n${inner.replace(/^\n|\n$/g, "")}\n`;
+};
+
+/** @type {(visit: Visit) => Piece} */
+const finish = (visit) => {
+  const { sight, pieces } = visit;
+  const children = pieces.filter((piece) => typeof piece !== "string");
+  let inner = "";
+  for (const piece of pieces) {
+    const text = typeof piece === "string" ? piece : piece.text;
+    const joinsLines = inner.endsWith("\n") && /^\n[^\n]/.test(text);
+    inner += joinsLines ? text.slice(1) : text;
+  }
+  const cells = sight.tag === "td" || sight.tag === "th" ? [oneLine(inner).replaceAll("|", "\\|")] : [];
+  const rows = sight.tag === "tr" ? [children.flatMap((child) => child.cells)] : children.flatMap((child) => child.rows);
+  return { sight, text: format(visit, inner, children), cells, rows };
+};
+
+/** @type {(node: Text, visit: Visit) => string} */
+const textOf = (node, { sight }) => {
+  const text = protectSpaces(node.data.replace(/[\ufdd0-\ufdd3\p{Co}]/gu, ""), sight).replace(/\s+/g, " ");
+  const mark = /\S/.test(text) && markOf(sight);
+  return mark ? wrap(text, MARKS[mark][0], MARKS[mark][1]) : text;
+};
+
+/** @type {(root: Element) => string} It keeps its own stack, since a page may nest deeper than calls can. */
+const convert = (root) => {
+  /** @type {Visit[]} */
+  const stack = [];
+  let result = "";
+  /** @type {(element: Element, outer: Visit | undefined) => void} */
+  const enter = (element, outer) => {
+    const sight = sightOf(element, outer?.sight ?? null);
+    const leaf = sight && leafText(sight);
+    if (sight && leaf === null) {
+      const parts = partsOf(sight).filter((part) => sight.tag !== "canvas" || isElement(part));
+      stack.push({ sight, parts, next: 0, inCode: Boolean(outer?.inCode) || outer?.sight.tag === "pre", pieces: [] });
+    } else if (outer) outer.pieces.push(leaf ?? "");
+    else result = leaf ?? "";
+  };
+  enter(root, undefined);
+  while (stack.length) {
+    const visit = stack[stack.length - 1];
+    const part = visit.parts[visit.next++];
+    if (!part) {
+      stack.pop();
+      const piece = finish(visit);
+      stack.at(-1)?.pieces.push(piece);
+      result = piece.text;
+    } else if (isText(part)) {
+      if (showsText(visit.sight)) visit.pieces.push(textOf(part, visit));
+    } else if (isElement(part)) {
+      enter(part, visit);
+    }
+  }
+  return result;
+};
+
+/** @type {(roots: Element[]) => string} */
+export const toMarkdown = (roots) => {
+  const text = roots.map(convert).join("\n\n").replace(/ {2,}/g, " ").replace(/ ?\n ?/g, "\n").replace(/\n{3,}/g, "\n\n").trim();
+  return restoreSpaces(text).toWellFormed();
+};

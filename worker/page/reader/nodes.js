@@ -1,0 +1,41 @@
+// The nodes of the tree that a reading builds.
+import { isElement, isField } from "./dom.js";
+import { NAMED_BY_CONTENT } from "./roles.js";
+import { clip, words } from "./text.js";
+
+/**
+ * @typedef {object} TreeNode
+ * @property {Element | Text | null} source Null for a property, such as a link's address.
+ * @property {string} role
+ * @property {string} name
+ * @property {string} states
+ * @property {string} text
+ * @property {TreeNode[]} children
+ * @property {boolean} control
+ * @property {boolean} repeated It is one record of a list.
+ */
+
+export const RECORD_ROLES = words("row listitem option treeitem article");
+
+/** @type {(source: Element | Text | null, role: string, name?: string, text?: string) => TreeNode} */
+export const makeNode = (source, role, name = "", text = "") => ({
+  source, role, name, states: "", text, children: [], control: false, repeated: false,
+});
+
+/** @type {(role: string, text: string) => TreeNode} */
+export const makeProperty = (role, text) => makeNode(null, role, "", clip(text, 300));
+
+/** @type {(node: TreeNode) => boolean} */
+const holdsValue = ({ role, source }) => role === "textbox" || (role !== "text" && source !== null && isElement(source) && isField(source));
+
+/** @type {(node: TreeNode, most: number, pieces?: string[]) => string[]} A subtree's text, without the values of fields. */
+export const piecesOf = (node, most, pieces = []) => {
+  if (node.name) pieces.push(node.name);
+  if ((node.text || node.children.length) && holdsValue(node)) return pieces;
+  if (node.text && node.source) pieces.push(node.text);
+  for (const child of node.children) {
+    if (pieces.length > most || (node.name && NAMED_BY_CONTENT.has(node.role))) break;
+    piecesOf(child, most, pieces);
+  }
+  return pieces;
+};

@@ -1,0 +1,71 @@
+// One look at the document: its outline, and all else that the worker wants to know after a step.
+import { closeActionAfter, currentAction, mayHaveChanged, noteOutline, takeSideEffects } from "./action.js";
+import { dom } from "./dom.js";
+import { takeValidationMessages } from "./fields.js";
+import { focusedElement, queryEverywhere } from "./flat.js";
+import { takeMiss } from "./guard.js";
+import { identityOf } from "./identity.js";
+import { outline, reportedVersion } from "./outline.js";
+import { probe } from "./probe.js";
+import { AFTERMATH, currentReport, settle } from "./settle.js";
+import { isShown } from "./sight.js";
+import { parsedMarkup } from "./traits.js";
+
+/**
+ * @typedef {object} Request
+ * @property {number} outline The version that the worker has.
+ * @property {number} storage The same.
+ * @property {number | null} limit How long to wait for the open action, in ms.
+ * @property {boolean} scrolled
+ * @property {boolean} lazy Whether the outline may be left out if the DOM has not changed.
+ * @property {boolean} late Whether the probe came after the page's own scripts.
+ */
+
+const MOST_CUSTOM_CONTROLS = 40;
+
+/** Custom elements that may be controls through their `ElementInternals` alone. */
+export const possibleCustomControls = () =>
+  queryEverywhere("[tabindex]:defined:not([role])")
+    .filter((element) => dom.localName(element).includes("-") && isShown(element))
+    .slice(0, MOST_CUSTOM_CONTROLS);
+
+/** @param {number} knownVersion */
+export function stored(knownVersion) {
+  const { storage, cookies } = probe.stored(knownVersion);
+  // A blank or sandboxed frame has another origin than its address, and is not saved.
+  return { storage: storage?.origin === location.origin ? storage : null, cookies };
+}
+
+/** @type {(request: Request, pending: string[], missed: string) => object} */
+const look = (request, pending, missed) => {
+  const isCurrent = request.lazy && !mayHaveChanged() && request.outline === reportedVersion();
+  const lines = isCurrent ? null : outline(request.outline);
+  noteOutline();
+  return {
+    ...stored(request.storage),
+    ...takeSideEffects(),
+    outline: lines,
+    url: location.href,
+    title: document.title.slice(0, 300).toWellFormed(),
+    focus: identityOf(focusedElement())?.id ?? 0,
+    invalid: takeValidationMessages(),
+    markup: parsedMarkup(),
+    customControls: request.late ? possibleCustomControls().length : 0,
+    pending,
+    missed,
+  };
+};
+
+/** @param {Request} request */
+export async function observe(request) {
+  const missed = takeMiss();
+  const pending = request.limit === null || missed ? [] : await settle(request.limit, request.scrolled);
+  return look(request, pending, missed);
+}
+
+/** @param {Request} request Null if there is something to wait for. */
+export function observeIfIdle(request) {
+  if (currentAction()?.steps !== 0 || document.readyState !== "complete" || currentReport().elementsChanged) return null;
+  closeActionAfter(AFTERMATH);
+  return look(request, [], "");
+}

@@ -1,0 +1,111 @@
+// An element's states, as they stand in its line: ` [name]`, ` [name=word]` or ` [name="text"]`.
+import { ariaOf, hasAria, isOn, token } from "./aria.js";
+import { dom, is, isField, rootOf } from "./dom.js";
+import { findAncestor, focusedElement } from "./flat.js";
+import { perReading } from "./memo.js";
+import { descriptionOf, errorMessageOf } from "./names.js";
+import { CONTROLS, RANGES, isToggle } from "./roles.js";
+import { quote, words } from "./text.js";
+import { isSecret } from "./values.js";
+
+/** @import { Aria } from "./aria.js" */
+
+const LONGEST_MESSAGE = 200;
+const CHECKABLE = words("checkbox radio switch menuitemcheckbox menuitemradio option treeitem");
+const SELECTABLE = words("option tab treeitem row gridcell cell columnheader rowheader");
+const DESCRIBED = words("dialog alertdialog group radiogroup");
+
+/** @type {(name: string, value: string | number) => string} Text from the page is quoted, so that it stays text. */
+export const state = (name, value) => ` [${name}=${/^[\w.+-]{1,30}$/.test(String(value)) ? value : quote(String(value), LONGEST_MESSAGE)}]`;
+
+/** @type {(element: Element) => boolean} */
+export const isDisabled = (element) =>
+  dom.matches(element, ":disabled") || findAncestor(element, (outer) => isOn(ariaOf(outer).disabled)) !== null;
+
+/** @type {(element: Element, aria: Aria) => "true" | "false" | "mixed"} */
+export const checkedState = (element, aria) => {
+  if (is(element, "input") && isToggle(element)) return element.indeterminate && element.type === "checkbox" ? "mixed" : `${element.checked}`;
+  return token(aria.checked) === "mixed" ? "mixed" : `${isOn(aria.checked)}`;
+};
+
+/** @type {(root: Document | ShadowRoot) => Set<Element | null>} */
+const activeOptions = perReading((root) => {
+  const focused = focusedElement();
+  const owners = [...root.querySelectorAll("[aria-activedescendant]"), ...(focused ? [focused] : [])];
+  return new Set(owners.map((owner) => dom.ariaActiveDescendantElement(owner)));
+});
+
+/** @type {(element: Element, tag: string, aria: Aria, role: string) => string} */
+const choiceStates = (element, tag, aria, role) => {
+  let states = "";
+  const checked = tag === "input" || CHECKABLE.has(role) ? checkedState(element, aria) : "false";
+  if (checked !== "false") states += checked === "mixed" ? " [checked=mixed]" : " [checked]";
+  if (isOn(aria.pressed)) states += token(aria.pressed) === "mixed" ? " [pressed=mixed]" : " [pressed]";
+  if (is(element, "option") ? element.selected : isOn(aria.selected) && SELECTABLE.has(role)) states += " [selected]";
+  const expanded = tag === "summary" ? String(dom.matches(element, "details[open] > *")) : token(aria.expanded);
+  if (expanded) states += expanded === "false" ? " [collapsed]" : " [expanded]";
+  else if (tag === "button" && is(element, "button") && element.popoverTargetElement) {
+    states += dom.matches(element.popoverTargetElement, ":popover-open") ? " [expanded]" : " [collapsed]";
+  }
+  return states;
+};
+
+/** @type {(element: Element, aria: Aria) => string} */
+const invalidState = (element, aria) => {
+  const field = isField(element) && element.willValidate && !element.validity.valid ? element : null;
+  // A required field that is merely not filled in yet is not marked, until the browser itself would mark it.
+  const failsCheck = field && (!field.validity.valueMissing || field.validity.customError || field.matches(":user-invalid"));
+  if (token(aria.invalid) ? !isOn(aria.invalid) : !failsCheck) return "";
+  const message = errorMessageOf(element) || (field && !isSecret(field) ? field.validationMessage : "");
+  return message ? ` [invalid=${quote(message, LONGEST_MESSAGE)}]` : " [invalid]";
+};
+
+/** @type {(element: Element, aria: Aria, role: string) => string} */
+const inputStates = (element, aria, role) => {
+  const field = isField(element) ? element : null;
+  const takesText = field && !is(field, "select") && !(is(field, "input") && (isToggle(field) || /range|color|file/.test(field.type)));
+  let states = "";
+  if ((takesText && field.readOnly) || isOn(aria.readonly)) states += " [readonly]";
+  if ((field?.required && role !== "slider") || isOn(aria.required)) states += " [required]";
+  return states + invalidState(element, aria);
+};
+
+/** @type {(element: Element, aria: Aria, role: string) => string} */
+const rangeStates = (element, aria, role) => {
+  const input = is(element, "input") ? element : null;
+  const least = aria.valuemin || input?.min || (role === "slider" ? "0" : "");
+  const most = aria.valuemax || input?.max || (role === "slider" ? "100" : "");
+  if (role === "progressbar" && Number(least) === 0 && (!most || Number(most) === 100)) return "";
+  return (least && state("min", least)) + (most && state("max", most));
+};
+
+/** @type {(aria: Aria, role: string) => string} */
+const structureStates = (aria, role) => {
+  let states = "";
+  if (role !== "heading" && Number(aria.level) > 1) states += state("level", Number(aria.level));
+  if (token(aria.sort) && token(aria.sort) !== "none") states += state("sort", token(aria.sort));
+  if (isOn(aria.current)) states += token(aria.current) === "true" ? " [current]" : state("current", token(aria.current));
+  if (isOn(aria.busy)) states += " [busy]";
+  if (Number(aria.rowcount)) states += state("rowcount", Number(aria.rowcount) < 0 ? "unknown" : Number(aria.rowcount));
+  return states;
+};
+
+/**
+ * @param {{element: Element, tag: string, aria: Aria, attributes: string[]}} facts
+ * @param {string} role
+ * @param {string} name
+ * @param {boolean} inDisabled Whether `aria-disabled` is on something around it.
+ */
+export function statesOf({ element, tag, aria, attributes }, role, name, inDisabled) {
+  const isControl = CONTROLS.has(role);
+  let states = role === "heading" ? state("level", parseInt(aria.level ?? "") || parseInt(tag[1]) || 2) : "";
+  if (!isControl && !hasAria(aria) && tag !== "fieldset" && tag !== "optgroup") return states;
+  states += choiceStates(element, tag, aria, role);
+  if (isOn(aria.disabled) || (isControl && inDisabled) || (tag !== "a" && dom.matches(element, ":disabled"))) states += " [disabled]";
+  if (hasAria(aria) || isField(element)) states += inputStates(element, aria, role);
+  if (RANGES.has(role)) states += rangeStates(element, aria, role);
+  if (hasAria(aria)) states += structureStates(aria, role);
+  if (aria.role && activeOptions(rootOf(element)).has(element)) states += " [active]";
+  const description = isControl || DESCRIBED.has(role) ? descriptionOf(element, aria, attributes, name) : "";
+  return description ? `${states} [description=${quote(description, LONGEST_MESSAGE)}]` : states;
+}

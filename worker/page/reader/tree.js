@@ -1,0 +1,231 @@
+// Walks the page into a tree of what a person can perceive. A node's children are nodes and runs of text.
+import { isOn } from "./aria.js";
+import { dom, is, isElement, isText } from "./dom.js";
+import { finishNode } from "./finish.js";
+import { markerOf } from "./generated.js";
+import { LEAF_TAGS, fillLeaf, isLargerThan, showsFallback, unboxedNode } from "./leaves.js";
+import { forgetReading, perReading } from "./memo.js";
+import { nameOf, statedName } from "./names.js";
+import { makeNode } from "./nodes.js";
+import { Prose } from "./prose.js";
+import { CONTROLS, NAMED_BY_CONTENT, isEditor, isToggle, roleOf } from "./roles.js";
+import { isShown, partsOf, showsText, sightOf, visibleRoots } from "./sight.js";
+import { state, statesOf } from "./states.js";
+import { essence, withoutMarks } from "./text.js";
+import { catchUpWithProbe, hasHandler } from "./traits.js";
+
+/** @import { TreeNode } from "./nodes.js" */
+/** @import { Sight } from "./sight.js" */
+
+const CANVAS_HINT = " [pixels only: see it with browser_take_screenshot]";
+/** Below this depth, only controls and text get lines. Each level costs every line under it two bytes. */
+const DEEPEST_CONTAINER = 60;
+const DEEPEST_NODE = 100;
+
+/** Gathers the children of one node. */
+class Children {
+  #prose = new Prose();
+  /** A name that the text being gathered has gone into, and so need not be shown again. */
+  spoken = "";
+
+  /** @param {TreeNode[]} nodes */
+  constructor(nodes) {
+    this.nodes = nodes;
+  }
+
+  /** @param {Text} node @param {Sight} sight */
+  addText(node, sight) {
+    this.#prose.add(node, sight);
+  }
+
+  /** @param {Sight} sight */
+  addBreak(sight) {
+    this.#prose.addBreak(sight);
+  }
+
+  endText() {
+    const { source } = this.#prose;
+    const text = this.#prose.take();
+    const becameName = this.spoken && text === withoutMarks(text) && this.spoken.includes(essence(text));
+    if (text && !becameName) this.nodes.push(makeNode(source, "text", "", text));
+  }
+}
+
+/**
+ * An element whose parts are being walked. The walk keeps its own stack, since a page may nest deeper than calls can.
+ * @typedef {object} Visit
+ * @property {Sight} sight
+ * @property {Node[]} parts
+ * @property {number} next
+ * @property {TreeNode | null} node Null if it has no line, and its parts go to its parent's.
+ * @property {Children} children
+ * @property {string} outerSpoken
+ * @property {boolean} pointer
+ * @property {boolean} disabled
+ * @property {number} depth
+ */
+
+/** @type {(control: Element) => string} */
+const spokenName = perReading((control) => essence(nameOf(control)));
+
+class Walk {
+  /** @type {Set<Element>} Those whose labels have given up their text. */
+  labelled = new Set();
+  /** @type {Set<Element>} */
+  lined = new Set();
+
+  /** @param {Set<Element>} unlined Controls that have a box, but are known to get no line. */
+  constructor(unlined) {
+    this.unlined = unlined;
+  }
+
+  /** @param {Element} root @param {TreeNode[]} nodes */
+  run(root, nodes) {
+    const children = new Children(nodes);
+    const first = this.#enter(root, null, children);
+    const stack = first ? [first] : [];
+    while (stack.length) {
+      const visit = stack[stack.length - 1];
+      const part = visit.parts[visit.next++];
+      if (!part) {
+        stack.pop();
+        this.#leave(visit, stack.at(-1)?.children ?? children);
+      } else if (isText(part)) {
+        if (showsText(visit.sight)) visit.children.addText(part, visit.sight);
+      } else if (isElement(part)) {
+        const inner = this.#enter(part, visit, visit.children);
+        if (inner) stack.push(inner);
+      }
+    }
+    children.endText();
+  }
+
+  /** @type {(element: Element, outer: Visit | null, siblings: Children) => Visit | null} Null if it has no parts to walk. */
+  #enter(element, outer, siblings) {
+    const sight = sightOf(element, outer?.sight ?? null);
+    if (!sight) return null;
+    const { tag, aria, attributes } = sight;
+    if (tag === "br") {
+      siblings.addBreak(sight);
+      return null;
+    }
+    const pointer = sight.style.cursor === "pointer";
+    const disabled = Boolean(outer?.disabled) || isOn(aria.disabled);
+    const depth = outer?.depth ?? 0;
+    /** @type {Visit} */
+    const visit = { sight, parts: [], next: 0, node: null, children: siblings, outerSpoken: siblings.spoken, pointer, disabled, depth };
+
+    const control = tag === "label" && is(element, "label") ? element.control : null;
+    const labels = control !== null && this.#enterLabel(control, visit);
+    if (tag === "legend" || tag === "caption") this.#enterCaption(visit, outer);
+
+    const role = this.#roleOf(sight, depth);
+    const isRoot = tag === "html" || tag === "body" || tag === "slot";
+    const invites = (pointer && !outer?.pointer) || hasHandler(element, "onclick", attributes) || (attributes.includes("draggable") && dom.getAttribute(element, "draggable") === "true");
+    const clickable = invites && sight.visible && !CONTROLS.has(role) && !labels && !isRoot && depth < DEEPEST_NODE;
+    const isLeaf = LEAF_TAGS.has(tag) || (tag === "object" && !showsFallback(element));
+    if (!role && !clickable && isLeaf) return null;
+
+    const isNamed = aria.label !== undefined && showsText(sight) && !sight.ariaHidden;
+    const isPlain = sight.inline || isRoot || tag === "label" || depth >= DEEPEST_CONTAINER;
+    if (!role && !clickable && !(isNamed && depth < DEEPEST_CONTAINER) && isPlain) {
+      if (!sight.inline) siblings.endText();
+      visit.parts = partsOf(sight);
+      return visit;
+    }
+
+    siblings.endText();
+    const node = (visit.node = this.#makeNode(sight, role, clickable, disabled));
+    if (clickable && pointer) node.states += " [cursor=pointer]";
+    if (node.control) sight.faded = false;
+    if (node.control || NAMED_BY_CONTENT.has(role)) sight.shift = "";
+    visit.children = new Children(node.children);
+    visit.children.spoken = node.control || NAMED_BY_CONTENT.has(role) ? "" : siblings.spoken;
+    visit.depth += role || clickable ? 1 : 0.5;
+    if (isLeaf) return fillLeaf(node, sight) ? visit : null;
+    if (tag === "canvas") {
+      if (!isLargerThan(element, 16)) return null;
+      node.states += CANVAS_HINT;
+    }
+    visit.parts = partsOf(sight);
+    return visit;
+  }
+
+  /** @type {(sight: Sight, depth: number) => string} */
+  #roleOf(sight, depth) {
+    const { element, tag, aria, attributes } = sight;
+    if (!sight.visible || depth >= DEEPEST_NODE) return "";
+    const role = tag === "body" && isEditor(element) ? "textbox" : roleOf(element, tag, aria, attributes);
+    if (CONTROLS.has(role)) return role;
+    if (sight.faded || sight.clip || (role === "embed" && tag === "object" && showsFallback(element))) return "";
+    // Pictures that are hidden from screen readers are decoration.
+    if (sight.ariaHidden && (role === "img" || role === "separator")) return "";
+    return depth < DEEPEST_CONTAINER || LEAF_TAGS.has(tag) ? role : "";
+  }
+
+  /** @type {(sight: Sight, role: string, clickable: boolean, disabled: boolean) => TreeNode} */
+  #makeNode(sight, role, clickable, disabled) {
+    const { element, tag, aria } = sight;
+    const isControl = CONTROLS.has(role);
+    const mayBeNamed = role ? tag !== "td" && tag !== "tr" && tag !== "li" && tag !== "p" : false;
+    const hasName = mayBeNamed || ((aria.label !== undefined || aria.labelledby !== undefined) && (showsText(sight) || clickable));
+    const name = isControl ? nameOf(element, tag, aria, role) : hasName ? statedName(element, tag, aria) : "";
+    const node = makeNode(element, role || "generic", name);
+    node.control = isControl || clickable;
+    if (role || clickable || name) node.states = statesOf(sight, role, name, disabled);
+    const marker = sight.display === "list-item" && tag !== "summary" && showsText(sight) && markerOf(element, sight.style);
+    if (marker) node.states += state("marker", marker);
+    return node;
+  }
+
+  /** @type {(control: HTMLElement, visit: Visit) => boolean} Whether the control's line stands for the label. */
+  #enterLabel(control, { sight, children, disabled }) {
+    children.endText();
+    const hasLine = isShown(control) && roleOf(control) !== "" && !this.unlined.has(control);
+    // The page has hidden the real control, and styled its label in its place.
+    const standsIn = !hasLine && is(control, "input") && (isToggle(control) || control.type === "file") && showsText(sight);
+    if (standsIn && !this.lined.has(control)) {
+      const node = unboxedNode(control, roleOf(control), disabled);
+      if (control.type === "file") node.states += " [type=file]";
+      children.nodes.push(node);
+      this.lined.add(control);
+    }
+    if (!hasLine && !standsIn) return false;
+    this.labelled.add(control);
+    children.spoken = spokenName(control);
+    return true;
+  }
+
+  /** @type {(visit: Visit, outer: Visit | null) => void} */
+  #enterCaption({ children }, outer) {
+    children.endText();
+    if (outer?.node?.name) children.spoken = essence(outer.node.name);
+  }
+
+  /** @type {(visit: Visit, siblings: Children) => void} */
+  #leave({ sight, node, children, outerSpoken }, siblings) {
+    if (node || !sight.inline || children.spoken !== outerSpoken) children.endText();
+    siblings.spoken = outerSpoken;
+    if (!node) return;
+    if (node.role !== "generic" && this.lined.has(sight.element)) return;
+    if (node.role !== "generic" && (node.control || node.name)) this.lined.add(sight.element);
+    for (const finished of finishNode(node, sight)) siblings.nodes.push(finished);
+  }
+}
+
+/** @returns {TreeNode} */
+export function buildTree() {
+  forgetReading();
+  catchUpWithProbe();
+  /** @type {Set<Element>} */
+  const unlined = new Set();
+  for (;;) {
+    const root = makeNode(null, "");
+    const walk = new Walk(unlined);
+    for (const element of visibleRoots()) walk.run(element, root.children);
+    // A label comes before its control, and may have given up its text for a line that never came.
+    const missing = [...walk.labelled].filter((control) => !walk.lined.has(control) && !unlined.has(control));
+    if (!missing.length) return root;
+    for (const control of missing) unlined.add(control);
+  }
+}

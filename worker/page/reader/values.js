@@ -1,0 +1,43 @@
+// What a field holds.
+import { ariaOf } from "./aria.js";
+import { dom, is, isElement } from "./dom.js";
+import { isButtonInput, isToggle } from "./roles.js";
+
+/** @import { Aria } from "./aria.js" */
+
+const MASK = "••••••••";
+/** @type {WeakSet<Element>} A "show password" button must not unmask the value. */
+const secrets = new WeakSet();
+
+/** @type {(element: Element) => void} */
+export const markSecret = (element) => void secrets.add(element);
+
+/** @type {(element: Element) => boolean} */
+export const isSecret = (element) => {
+  if (is(element, "input") && element.type === "password") secrets.add(element);
+  return secrets.has(element);
+};
+
+/** @type {(element: Element, aria?: Aria) => string} As it may be shown. */
+export const valueOf = (element, aria = ariaOf(element)) => {
+  if (is(element, "input")) {
+    if (element.type === "file") return [...(element.files ?? [])].map((file) => file.name).join(", ");
+    if (isButtonInput(element) || isToggle(element)) return "";
+    if (isSecret(element)) return element.value && MASK;
+    return (element.type === "range" && aria.valuetext) || element.value;
+  }
+  if (is(element, "textarea")) return element.value;
+  if (is(element, "select")) return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (aria.valuetext) return aria.valuetext;
+  if (is(element, "progress") || is(element, "meter")) return element.hasAttribute("value") ? `${element.value}/${element.max}` : "";
+  return aria.valuenow ?? "";
+};
+
+/** @type {(editor: Element) => string} `innerText` doubles the break of an empty line, and editors draw each line as a block. */
+export const editorText = (editor) => {
+  const children = [...dom.childNodes(editor)];
+  const isLine = (/** @type {Node} */ node) => isElement(node) && getComputedStyle(node).display === "block";
+  const lines = children.length && children.every(isLine) ? children : [editor];
+  const text = lines.map((line) => (dom.innerText(line) ?? "").replace(/\n$/, "")).join("\n");
+  return text.replace(/\u00a0/g, " ").replace(/[\u200b\ufeff]/g, "");
+};

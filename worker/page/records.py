@@ -1,0 +1,134 @@
+"""What the probe and the reader are asked, and what they answer."""
+
+import json
+from typing import Any, Literal
+
+import msgspec
+from playwright.async_api import Error
+
+Point = tuple[float, float]
+Need = Literal["enabled", "editable", "point", "scroll", "guard"]
+Problem = Literal["gone", "changed", "blocked", "unfit", "threw"]
+
+
+class DocumentGone(Error):
+    """The document was left, or its frame removed."""
+
+
+class Refused(msgspec.Struct):
+    problem: Problem
+    detail: str = ""
+    id: int = 0
+
+
+class Refusal(Exception):
+    """The page-side script would not do what was asked."""
+
+    def __init__(self, why: Refused) -> None:
+        self.why = why
+
+
+class FrameStorage(msgspec.Struct):
+    origin: str
+    whole: bool
+    changes: list[tuple[str, str | None]]
+    version: int
+
+    def items(self) -> dict[str, str | None]:
+        def canonical(text: str) -> str:
+            return json.dumps(json.loads(text))
+
+        return {canonical(key): value and canonical(value) for key, value in self.changes}
+
+
+class Announcement(msgspec.Struct):
+    """What the probe says unasked."""
+
+    cookies: bool = False
+    storage: FrameStorage | None = None
+    """What a page that is leaving has stored."""
+    unread: str = ""
+    """The origin of one that has stored too much to say."""
+
+
+class Stored(msgspec.Struct):
+    storage: FrameStorage | None
+    cookies: bool
+
+
+class Look(msgspec.Struct, rename="camel"):
+    """A request for an observation."""
+
+    outline: int
+    """The version that the worker has."""
+    storage: int
+    limit: float | None = None
+    """How long to wait for the open action, in ms."""
+    scrolled: bool = False
+    lazy: bool = False
+    """Whether the outline may be left out if the DOM has not changed."""
+    late: bool = False
+
+
+class Outline(msgspec.Struct):
+    version: int
+    parts: list[list[Any]]
+    """Each is a line, or the start and length of a run of lines of the version before."""
+    frames: list[int]
+
+
+class Observation(Stored, rename="camel"):
+    outline: Outline | None
+    url: str
+    title: str
+    focus: int
+    invalid: list[str]
+    copied: str | None
+    chooser: bool
+    download: bool
+    pending: list[str]
+    missed: str
+    markup: int
+    """Grows when HTML has been parsed that may hold closed shadow roots."""
+    custom_controls: int
+    """How many elements may have an `ElementInternals` that the probe came too late for."""
+
+
+class Prepared(msgspec.Struct):
+    description: str
+    tag: str
+    secret: bool
+    point: Point | None = None
+    scrolled: bool = False
+
+
+class Option(msgspec.Struct):
+    label: str
+    value: str
+    disabled: bool
+
+
+class Options(msgspec.Struct):
+    multiple: bool
+    options: list[Option]
+
+
+class DroppedFile(msgspec.Struct):
+    name: str
+    type: str
+    base64: bytes
+
+
+class Script(msgspec.Struct):
+    """The caller's own code, or else a path from `window` to read, or to call with `given`."""
+
+    source: str = ""
+    path: str | None = None
+    given: list[Any] | None = None
+    observe: Look | None = None
+
+
+class Evaluated(msgspec.Struct):
+    result: str
+    threw: bool
+    seen: Observation | None

@@ -1,0 +1,45 @@
+"""The scripts that are sent to the browser."""
+
+import functools
+import json
+import secrets
+from pathlib import Path
+
+from .linker import link
+
+SECRET = secrets.token_hex(12)
+"""Keeps a page from speaking as the probe or the reader."""
+_SELECTOR_KEY = secrets.token_hex(12)
+_ENTRY = f"_{secrets.token_hex(4)}"
+"""A page in an attached browser may still have the probe of an earlier worker."""
+
+PROBE = f"location.{_ENTRY}"
+READER = "globalThis[Symbol.for('reader')]"
+WORLD = "browserfleet"
+ENGINE = "browserfleet"
+
+
+@functools.cache
+def _linked(module: str) -> str:
+    return link(Path(__file__).parent / module)
+
+
+def _with_settings(module: str, **settings: object) -> str:
+    return f"((SETTINGS) => {_linked(module)})({json.dumps(settings)})"
+
+
+def probe(*, checkpoints: bool, late: bool) -> str:
+    """An expression, which says whether the probe is new. A frame's first document hands its window to the second."""
+    install = _with_settings("probe/main.js", secret=SECRET, entry=_ENTRY, checkpoints=checkpoints, late=late)
+    return f"({PROBE} ? ({PROBE}('{SECRET}'), false) : ({install}, true))"
+
+
+def reader() -> str:
+    install = _with_settings("reader/main.js", secret=SECRET, selectorKey=_SELECTOR_KEY)
+    return f"({READER} ??= {install}).beginLoad()"
+
+
+def selector_engine() -> str:
+    """Playwright also evaluates it in the page's world, where it is not used, and must not fail."""
+    install = _with_settings("selectors.js", selectorKey=_SELECTOR_KEY)
+    return f"({{ queryAll(root, body) {{ return (this.engine ??= {install}).queryAll(root, body) }} }})"
