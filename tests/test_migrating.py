@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import shlex
 import sqlite3
 import subprocess
@@ -11,9 +10,9 @@ import tomllib
 import mcp
 import psutil
 import pytest
-from browserfleet.supervisor.browsers import find_browser
 from harness import connect, eventually, is_alive
 from harness.faults import kill
+from harness.programs import debuggable_browser
 
 
 async def test_flags_in_either_spelling(bed, site):
@@ -63,20 +62,8 @@ async def test_a_user_data_directory_is_a_profile(bed, site):
 
 @pytest.mark.linux
 async def test_an_attached_browser_keeps_its_life_its_tabs_and_its_cookies(bed, site, tmp_path):
-    command = [
-        find_browser(os.environ["PATH"], prefer_shell=True),
-        "--headless",
-        "--no-sandbox",
-        "--remote-debugging-port=0",
-    ]
-    command += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={tmp_path}/own"]
-    with (
-        subprocess.Popen([*command, site / "login?user=owner"], stderr=subprocess.DEVNULL) as browser,
-        contextlib.ExitStack() as stack,
-    ):
-        stack.callback(browser.terminate)
-        port_file, http = tmp_path / "own/DevToolsActivePort", bed.http(None)
-        url = f"http://127.0.0.1:{(await eventually(lambda: port_file.exists() and port_file.read_text())).split()[0]}"
+    async with debuggable_browser(tmp_path / "own", site / "login?user=owner", prefer_shell=True) as (browser, url):
+        http = bed.http(None)
         await eventually(lambda: site.hits["GET", "/login?user=owner"])
         agent = await bed.agent("--browser-url", url)
         await agent.go(site.page("<input aria-label=Draft>"))

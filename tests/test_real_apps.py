@@ -15,12 +15,39 @@ APPS = Path(__file__).with_name("apps")
 FRAMEWORKS = ["esbuild@0.25", "react@19", "react-dom@19", "react-router@7", "vue@3", "vue-router@4"]
 
 
+def bundled(source, *more_packages):
+    modules = packages.from_npm(*FRAMEWORKS, *more_packages)
+    command = [packages.NODE, modules / "esbuild/bin/esbuild", APPS / source, "--bundle", "--minify", "--jsx=automatic"]
+    return subprocess.check_output(command, env={**os.environ, "NODE_PATH": str(modules)})
+
+
+async def test_a_radix_form_is_filled_and_sent_by_its_labels(agent, site, show):
+    await show(f"<div id=app></div><script src={site.script(bundled('radix.jsx', 'radix-ui@1.9'))}></script>")
+    fields = {"Email": "textbox", "Dark mode": "checkbox", "Accept terms": "checkbox", "Yearly plan": "radio"}
+    values = {"textbox": "ada@example.test", "checkbox": "true", "radio": "true"}
+    await agent.fill_form(fields=[{"name": name, "type": kind, "value": values[kind]} for name, kind in fields.items()])
+    await agent.click(ref=(await agent.click(element="Currency")).ref("Yen"))
+    assert "Received" in await agent.click(element="Send")
+    assert site.hits["GET", "/submit?email=ada%40example.test&dark=on&terms=on&plan=yearly&currency=Yen"] == 1
+
+
+async def test_a_prototype_js_page_with_a_sandboxed_frame(agent, site, show):
+    library = (packages.from_npm("prototype-js-core@1.7.3") / "prototype-js-core/prototype.js").read_bytes()
+    await show(f"""<script src={site.script(library)}></script>
+      <form id=order><label>Day <input type=date name=day></label><label>Size <select name=size><option>S<option>L</select></label></form>
+      <button onclick="new Ajax.Updater('out', '/slow?ms=200&text=Booked', {{method: 'get', parameters: $('order').serialize()}})">Book</button>
+      <p id=out></p><iframe sandbox srcdoc="<label><input type=checkbox> Seen</label>"></iframe>""")
+    await agent.type(element="Day", text="2031-05-01")
+    await agent.select_option(element="Size", values=["L"])
+    assert 'checkbox "Seen" [checked]' in await agent.click(element="Seen")
+    assert "Booked" in await agent.click(element="Book")
+    assert site.hits["GET", "/slow?ms=200&text=Booked&day=2031-05-01&size=L"] == 1
+    assert await agent.js("[Prototype.Version, $w('a b')]") == ["1.7.3", ["a", "b"]]
+
+
 @pytest.mark.parametrize("source", ["react.jsx", "vue.js"])
 async def test_debounced_search_and_routing(agent, site, show, source):
-    modules = packages.from_npm(*FRAMEWORKS)
-    command = [packages.NODE, modules / "esbuild/bin/esbuild", APPS / source, "--bundle", "--minify", "--jsx=automatic"]
-    bundle = subprocess.check_output(command, env={**os.environ, "NODE_PATH": str(modules)})
-    page = await show(f"<div id=app></div><script src={site.script(bundle)}></script>")
+    page = await show(f"<div id=app></div><script src={site.script(bundled(source))}></script>")
     apples = await agent.type(ref=page.ref("Search"), text="apple")
     assert "5 letters" in apples and "apple juice" in apples
     plums = await agent.type(ref=page.ref("Search"), text="s", slowly=True)

@@ -50,11 +50,11 @@ async def test_a_tab_that_a_person_opens_can_be_claimed_by_one_session(screen, b
 async def test_saving_storage_does_not_interrupt_a_person_who_types(screen, bed, site, flags):
     await bed.cli("call", "create_browser_profile", "alias=desk")
     agent = await bed.agent(*flags, env=screen.variables)
-    # A page that leaves unheard has its storage read again, in a page of the worker's own.
-    leave = f"localStorage.token = 'x'.repeat(60000); location = '{site.other_origin}/me'"
+    # Storage that is not as a page has left it is read again, in a page of the worker's own.
+    leave = f"localStorage.token = 1; location = '{site.other_origin}/me'"
     script = f"new BroadcastChannel('typing').onmessage = event => {{ event.target.close(); {leave} }}"
     await agent.go(site.page(f"<script>{script}</script>"))
-    form = "<title>Form</title><input autofocus onkeydown=\"new BroadcastChannel('typing').postMessage(1)\">"
+    form = "<title>Form</title><input autofocus onkeydown=\"new BroadcastChannel('typing').postMessage(localStorage.typed = performance.now())\">"
     await agent.tabs(action="new", url=site.page(form))
     await screen.press("Form", "a")
     await screen.type(text := "0123456789" * 30)

@@ -18,7 +18,7 @@ from ..shared.processes import kill_all
 
 
 async def start_driver() -> Playwright:
-    scripts = (str(Path(__file__).with_name(name)) for name in ("features.js", "driver.js"))
+    scripts = (str(Path(__file__).with_name(name)) for name in ("features.js", "driver.js", "restored_frames.js"))
     os.environ["NODE_OPTIONS"] = " ".join(f"--require {json.dumps(each, ensure_ascii=False)}" for each in scripts)
     try:
         return await async_playwright().start()

@@ -23,7 +23,7 @@ from ..shared import system
 from ..shared.errors import FleetError
 from ..shared.tasks import Signal, Tasks
 from ..shared.wire import Changes, Checkpoint, LaunchSpec, SavedTab
-from .jar import Jar, origin_of
+from .jar import Jar
 from .page import scripts
 from .page.records import Announcement
 from .tab import BLANK, Tab
@@ -206,17 +206,17 @@ class Context:
     def _announced(self, tab: Tab | None, news: Announcement) -> None:
         if news.cookies:
             self.jar.cookies_changed()
-        if news.storage:
-            self.jar.page_left(news.storage)
-        if news.unread and origin_of(news.unread):
-            self.jar.page_vanished(news.unread)
-        if tab:
-            tab.said_farewell |= tab.origin == (news.storage.origin if news.storage else news.unread or None)
+        if news.digest is not None:
+            self.jar.page_left(news.leaving, news.digest)
+        if tab and news.leaving:
+            tab.said_farewell |= news.leaving == tab.origin
 
     def _logged(self, message: ConsoleMessage) -> None:
         tab = self.tabs.get(message.page) if message.page else None
-        if message.text.startswith(scripts.SECRET):
-            self._announced(tab, msgspec.json.decode(message.text.removeprefix(scripts.SECRET), type=Announcement))
+        if message.text.startswith(scripts.ANNOUNCEMENT):
+            self._announced(
+                tab, msgspec.json.decode(message.text.removeprefix(scripts.ANNOUNCEMENT), type=Announcement)
+            )
         elif tab:
             tab.console.add(message)
 

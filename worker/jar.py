@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import json
-from collections import deque
+import zlib
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
@@ -56,7 +56,8 @@ class Jar:
         self._items = {origin: dict(items) for origin, items in checkpoint.entries.items() if origin != COOKIES}
         self._changes: Changes = {}
         self._cookies_unread = False
-        self._claims: deque[tuple[str, dict[str, str | None], bool]] = deque(maxlen=50)
+        self._claims: dict[str, int] = {}
+        """By origin, the digest of what a page says that it has left in localStorage."""
         self._unread_origins: set[str] = set()
         self._responses: list[Response] = []
         self._lock = asyncio.Lock()
@@ -115,10 +116,10 @@ class Jar:
         self._cookies_unread = True
         self._flush_soon()
 
-    def page_left(self, storage: FrameStorage) -> None:
+    def page_left(self, origin: str, digest: int) -> None:
         """The browser's events for its last writes may be lost with its process. Its word only leads to a reading."""
-        if self._follows and storage.origin and storage.origin == origin_of(storage.origin):
-            self._claims.append((storage.origin, storage.items(), storage.whole))
+        if self._follows and origin_of(origin):
+            self._claims[origin] = digest
             self._flush_soon()
 
     def page_vanished(self, origin: str) -> None:
@@ -181,7 +182,9 @@ class Jar:
     async def _read(self) -> None:
         async with self._lock:
             unread, responses = self._cookies_unread, self._responses
-            origins = self._unread_origins | {claim[0] for claim in self._claims if self._differences(*claim)}
+            origins = self._unread_origins | {
+                origin for origin, digest in self._claims.items() if digest != _digest(self._items.get(origin, {}))
+            }
             self._cookies_unread, self._responses, self._unread_origins = False, [], set()
             self._claims.clear()
             if unread or await _may_set_cookies(responses):
@@ -209,6 +212,14 @@ class Jar:
 
     def close(self) -> None:
         self._tasks.cancel()
+
+
+def _digest(items: dict[str, str]) -> int:
+    """As `probe/storage.js` computes it."""
+    digest = 0
+    for key, value in items.items():
+        digest ^= zlib.crc32(f"{json.loads(key)}\0{json.loads(value)}".encode("utf-16-le", "surrogatepass"))
+    return digest
 
 
 async def _may_set_cookies(responses: list[Response]) -> bool:

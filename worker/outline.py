@@ -13,6 +13,7 @@ LONGEST_TEXT = 2_000
 SHOWN_OPTIONS = 10
 _URGENT_ROLES = {"alert", "alertdialog", "dialog", "status"}
 _MARKS = re.compile(r"~~|\+\+|[\^_]\(([^()]*)\)")
+_WORDED_HINT = re.compile(r' \[hint=("(?:[^"\\]|\\.)*")\]$')
 _CUT_NOTE_BYTES = 90
 _REF_BYTES = len(" [ref=e1000000]")
 
@@ -34,6 +35,12 @@ class Line(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def content(self) -> tuple[str, str, str, str]:
         return self.role, self.name, self.states, self.text
+
+    @property
+    def hint(self) -> str:
+        """The words that tell what a control with no name is for, if there are any."""
+        found = _WORDED_HINT.search(self.states)
+        return json.loads(found[1]) if found else ""
 
     @property
     def head(self) -> str:

@@ -212,7 +212,7 @@ def best_matches(lines: Sequence[Line], wanted: str, field: bool = False) -> lis
     ranked: dict[tuple[bool, bool, bool], list[int]] = {}
     for index, line in enumerate(lines):
         is_field = line.role in _FIELD_ROLES
-        label = (line.name or ("" if is_field else line.text)).casefold()
+        label = (line.name or ("" if is_field else line.text) or line.hint).casefold()
         if not label or line.key <= 0:
             continue
         plain = without_marks(label)

@@ -145,7 +145,9 @@ class View:
 
         # The action's own frame goes first: the others may only start once it has sent them a message.
         await settle(first, limit)
-        await asyncio.gather(*(settle(frame, min(limit, FRAME_SETTLE_SECONDS)) for frame in await self._child_frames() if frame != first))
+        await asyncio.gather(
+            *(settle(frame, min(limit, FRAME_SETTLE_SECONDS)) for frame in await self._child_frames() if frame != first)
+        )
 
     async def _observe(self, document: Document, look: Look) -> list[Observation]:
         seen = await document.reader.observe(look)
@@ -200,7 +202,7 @@ class View:
                 parent.frame_ids[element] = await parent.reader.frame_in(element)
         if not (frame_id := parent.frame_ids[element]):
             return []  # An embedded picture, say.
-        frame = frames.get(frame_id)
+        frame = frames.get(frame_id) if self._own_origin_only else await self._frames.with_id(frame_id)
         seconds = FRAME_SECONDS + FRAME_SETTLE_SECONDS
         answer = await self._try(frame, observe, seconds) if frame and self.may_read(frame.url) else None
         if not answer:
@@ -234,13 +236,13 @@ class View:
         main = self.main
         if main and main.reader is reader and not self._frames.may_have_children and not main.frame_ids:
             script = msgspec.structs.replace(script, observe=main.look(None, lazy=True))
-        answer = await reader.evaluate(script, elements)
+        result, seen = await reader.evaluate(script, elements)
         # The script may have run in a document that has since taken the place of the one we know.
-        if not (main and answer.seen and reader is await self._frames.main.reader()):
-            return answer.result, []
-        self._absorb(main, answer.seen)
+        if not (main and seen and reader is await self._frames.main.reader()):
+            return result, []
+        self._absorb(main, seen)
         self.lines = main.lines
-        return answer.result, [] if main.frame_ids else [answer.seen]
+        return result, [] if main.frame_ids else [seen]
 
     async def read_storage(self) -> None:
         """For the checkpoint, when the page is not being looked at."""

@@ -29,6 +29,8 @@ class Reply:
 
     def ref(self, name: str) -> str:
         """The ref of the first element in this reply that has this name."""
-        if match := re.search(rf"(?<!=){re.escape(json.dumps(name, ensure_ascii=False))}[^\n]*?\[ref=(\w+)\]", self.text):
-            return match[1]
+        quoted = re.escape(json.dumps(name, ensure_ascii=False))
+        for written in (f"(?<!=){quoted}", rf"\[hint={quoted}"):
+            if match := re.search(rf"{written}[^\n]*?\[ref=(\w+)\]", self.text):
+                return match[1]
         raise FleetError(Code.NOT_FOUND, f"This reply shows no element named {name!r}.")

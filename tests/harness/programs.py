@@ -6,6 +6,7 @@ import socket
 import subprocess
 
 import psutil
+from browserfleet.supervisor.browsers import find_browser
 
 from .bed import eventually
 from .packages import NO_TELEMETRY
@@ -31,3 +32,18 @@ async def serving(command, folder, **variables):
             for process in [*psutil.Process(server.pid).children(recursive=True), server]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
+
+
+@contextlib.asynccontextmanager
+async def debuggable_browser(folder, url, *, prefer_shell=False):
+    """A browser that is not ours, with Chromium's own defaults and one tab. Gives its process and its address."""
+    command = [find_browser(os.environ["PATH"], prefer_shell=prefer_shell), "--headless", "--no-sandbox"]
+    command += ["--remote-debugging-port=0", "--disable-background-networking", f"--user-data-dir={folder}"]
+    command += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
+    with subprocess.Popen([*command, url], stderr=subprocess.DEVNULL) as browser:
+        try:
+            port_file = folder / "DevToolsActivePort"
+            port = (await eventually(lambda: port_file.exists() and port_file.read_text())).split()[0]
+            yield browser, f"http://127.0.0.1:{port}"
+        finally:
+            browser.terminate()

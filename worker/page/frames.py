@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from playwright.async_api import Error, Page
 from playwright.async_api import Frame as PlaywrightFrame
 
-from ...shared.tasks import Tasks
+from ...shared.tasks import Signal, Tasks
 from .devtools import Json, Send
 from .reader import Reader
 from .records import DocumentGone
@@ -16,6 +16,7 @@ from .records import DocumentGone
 T = TypeVar("T")
 FRAME_SECONDS = 2.0
 """A frame that is not the action's own gets this long to answer, so that an advert cannot hold a reply."""
+ATTACH_SECONDS = 0.2
 
 
 class Frame:
@@ -56,8 +57,11 @@ class Frames:
         """Of the frames that are in another process than their parent."""
         self._unplaced = set(page.frames[1:])
         """Those that may have changed their process."""
-        self.version = 1 if self._unplaced else 0
+        self._version = 1 if self._unplaced else 0
         """Grows whenever a frame comes, goes or navigates."""
+        self._changed = Signal()
+        self._awaited: set[str] = set()
+        """Frames that are known to have no document yet, or have been waited for in vain."""
         self._listed_version = 0
         self._listing = asyncio.Lock()
         page.on("framenavigated", self._frame_changed)
@@ -65,32 +69,45 @@ class Frames:
 
     @property
     def may_have_children(self) -> bool:
-        return bool(self._children) or self._listed_version != self.version
+        return bool(self._children) or self._listed_version != self._version
 
     def _frame_changed(self, frame: PlaywrightFrame) -> None:
         if frame.parent_frame:
             self._unplaced.add(frame)
-            self.version += 1
+            self._version += 1
+            self._changed.notify()
 
     def document_replaced(self, event: Json) -> None:
         """Takes the tab's own `Page.frameNavigated`, which is in order with its answers."""
         is_main = "parentId" not in event["frame"]
         if frame := self.main if is_main else self._children.get(event["frame"]["id"]):
             frame.navigated()
+        if is_main:
+            self._awaited.clear()
         # A page from the back/forward cache brings its frames along, without a word of them.
         if not is_main or event.get("type") == "BackForwardCacheRestore":
-            self.version += 1
+            self._version += 1
 
     async def children(self) -> dict[str, Frame]:
         """All frames below the main one that have a document, by id."""
         async with self._listing:
-            if (version := self.version) != self._listed_version:
+            if (version := self._version) != self._listed_version:
                 await asyncio.gather(*map(self._place, list(self._unplaced)))
                 sends = [self.main.send, *self._sessions.values()]
                 trees = await asyncio.gather(*map(self._tree, sends))
                 self._children = self._merged(dict(zip(sends, trees, strict=True)))
                 self._listed_version = version if all(trees) else -1
             return self._children
+
+    async def with_id(self, id: str) -> Frame | None:
+        """A frame in another process is known to its parent some time before Playwright has attached to it."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(FRAME_SECONDS):
+                while id not in await self.children() and id not in self._awaited:
+                    await self._changed.until(lambda: self._listed_version not in (self._version, -1), ATTACH_SECONDS)
+        if id not in self._children:
+            self._awaited.add(id)
+        return self._children.get(id)
 
     async def _place(self, frame: PlaywrightFrame) -> None:
         self._unplaced.discard(frame)
@@ -125,4 +142,6 @@ class Frames:
                 if url not in ("", ":"):  # A lazy frame has no address yet, and no document to ask.
                     children[id] = known if known and known.send is send else Frame(send, self._tasks, id)
                     children[id].url = url
+                elif node is not tree:
+                    self._awaited.add(id)
         return children

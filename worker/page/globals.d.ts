@@ -6,6 +6,8 @@ declare const SETTINGS: {
   selectorKey: string;
   /** The property of `location` by which the worker calls the probe. */
   entry: string;
+  /** What the console lines begin with that are meant for the worker. */
+  announcement: string;
   /** Whether the context's cookies and storage are saved. */
   checkpoints: boolean;
   /** Whether the page's own scripts have run before the probe. */
@@ -28,6 +30,10 @@ interface NavigateEvent extends Event {
 interface CSSStyleDeclaration {
   interactivity?: string;
   webkitTextDecorationsInEffect: string;
+}
+
+interface HTMLButtonElement {
+  commandForElement?: Element | null;
 }
 
 interface HTMLElement {

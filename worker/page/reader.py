@@ -228,7 +228,7 @@ class Reader:
 
     # The page's own world.
 
-    async def evaluate(self, script: Script, elements: Sequence[int]) -> Evaluated:
+    async def evaluate(self, script: Script, elements: Sequence[int]) -> tuple[str, Observation | None]:
         """With no elements it runs in the tab's top document, which takes one round trip."""
         remote = self._remote
         if elements:
@@ -244,7 +244,7 @@ class Reader:
         evaluated = msgspec.json.decode(answer["value"], type=Evaluated)
         if evaluated.threw:
             raise Refusal(Refused("threw", evaluated.result))
-        return evaluated
+        return evaluated.result, msgspec.json.decode(evaluated.seen or "null", type=Observation | None)
 
 
 def matches_of(search: int) -> str:

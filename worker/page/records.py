@@ -45,10 +45,10 @@ class Announcement(msgspec.Struct):
     """What the probe says unasked."""
 
     cookies: bool = False
-    storage: FrameStorage | None = None
-    """What a page that is leaving has stored."""
-    unread: str = ""
-    """The origin of one that has stored too much to say."""
+    leaving: str = ""
+    """The origin of a page that is being left."""
+    digest: int | None = None
+    """Of its localStorage, if that has changed since it was read."""
 
 
 class Stored(msgspec.Struct):
@@ -131,4 +131,5 @@ class Script(msgspec.Struct):
 class Evaluated(msgspec.Struct):
     result: str
     threw: bool
-    seen: Observation | None
+    seen: str | None
+    """An observation, as JSON."""

@@ -13,6 +13,7 @@ _SELECTOR_KEY = secrets.token_hex(12)
 _ENTRY = f"_{secrets.token_hex(4)}"
 """A page in an attached browser may still have the probe of an earlier worker."""
 
+ANNOUNCEMENT = f"browserfleet {secrets.token_hex(8)} "
 PROBE = f"location.{_ENTRY}"
 READER = "globalThis[Symbol.for('reader')]"
 WORLD = "browserfleet"
@@ -30,7 +31,9 @@ def _with_settings(module: str, **settings: object) -> str:
 
 def probe(*, checkpoints: bool, late: bool) -> str:
     """An expression, which says whether the probe is new. A frame's first document hands its window to the second."""
-    install = _with_settings("probe/main.js", secret=SECRET, entry=_ENTRY, checkpoints=checkpoints, late=late)
+    install = _with_settings(
+        "probe/main.js", secret=SECRET, entry=_ENTRY, announcement=ANNOUNCEMENT, checkpoints=checkpoints, late=late
+    )
     return f"({PROBE} ? ({PROBE}('{SECRET}'), false) : ({install}, true))"
 
 

@@ -23,7 +23,8 @@ def _verdict(step: Step, holds: bool, claim: str, instead: str = "") -> None:
 async def verify_element(step: Step, tool: tools.VerifyElement) -> None:
     await step.look(tab := step.tab())
     found = any(
-        line.role == tool.role and tool.accessibleName.casefold() in line.name.casefold() for line in tab.view.lines
+        line.role == tool.role and tool.accessibleName.casefold() in (line.name or line.hint).casefold()
+        for line in tab.view.lines
     )
     _verdict(step, found, f"{tool.role} {quote(tool.accessibleName)} is shown")
 

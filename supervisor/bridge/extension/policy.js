@@ -18,7 +18,7 @@ const RELAYED = {
     "removeScriptToEvaluateOnNewDocument screencastFrameAck setInterceptFileChooserDialog setLifecycleEventsEnabled " +
     "startScreencast stopLoading stopScreencast",
   Runtime:
-    "addBinding callFunctionOn enable evaluate getProperties releaseObject releaseObjectGroup " +
+    "addBinding callFunctionOn disable enable evaluate getProperties releaseObject releaseObjectGroup " +
     "runIfWaitingForDebugger terminateExecution",
 };
 const MOST_BODIES = 2000;

@@ -6,7 +6,25 @@ import { attempt, hookMethod, hookSetter } from "./hooks.js";
 
 /** @typedef {{origin: string, whole: boolean, changes: (string | null)[][], version: number}} StorageChanges */
 
-const LONGEST_ANNOUNCEMENT = 50_000; // Playwright keeps recent console lines.
+const charCodeAt = method(window.String.prototype, "charCodeAt");
+/** @type {number[]} */
+const CRC_TABLE = bare([]);
+
+/** @param {string} text The CRC-32 of its UTF-16LE bytes. */
+function checksum(text) {
+  for (let byte = CRC_TABLE.length; byte < 256; byte++) {
+    let value = byte;
+    for (let bit = 0; bit < 8; bit++) value = value & 1 ? 0xedb88320 ^ (value >>> 1) : value >>> 1;
+    CRC_TABLE[byte] = value;
+  }
+  let crc = -1;
+  for (let index = 0; index < text.length; index++) {
+    const unit = charCodeAt(text, index);
+    crc = CRC_TABLE[(crc ^ unit) & 255] ^ (crc >>> 8);
+    crc = CRC_TABLE[(crc ^ (unit >> 8)) & 255] ^ (crc >>> 8);
+  }
+  return ~crc >>> 0;
+}
 
 /** @returns {(knownVersion: number) => {storage: StorageChanges | null, cookies: boolean}} */
 export function watchStorage() {
@@ -19,8 +37,9 @@ export function watchStorage() {
   const debug = method(console, "debug");
   const queueMicrotask = method(window, "queueMicrotask");
 
-  // The console is the one way to the worker that needs no global. The worker keeps these lines out of the log.
-  const announce = (/** @type {object} */ news) => debug(console, SETTINGS.secret + stringify(bare(news)));
+  // The console is the one way to the worker that needs no global. The worker keeps these lines from the agent, but
+  // the browser may log them, so they never hold what is stored.
+  const announce = (/** @type {object} */ news) => debug(console, SETTINGS.announcement + stringify(bare(news)));
 
   /** @type {Map<string, string>} */
   let reported = new SafeMap();
@@ -52,8 +71,11 @@ export function watchStorage() {
   /** @param {boolean} evenUnchanged */
   function announceLeaving(evenUnchanged) {
     const storage = storageChanges(version);
-    if (!storage || !(evenUnchanged || storage.whole || storage.changes.length)) return;
-    announce(stringify(storage).length > LONGEST_ANNOUNCEMENT ? { unread: origin } : { storage });
+    if (!storage) return;
+    const changed = storage.whole || storage.changes.length > 0;
+    let digest = 0;
+    if (changed) reported.forEach((value, key) => (digest ^= checksum(`${key}\0${value}`)));
+    if (changed || evenUnchanged) announce({ leaving: origin, digest: changed ? digest >>> 0 : null });
   }
 
   if (window === window.top) {

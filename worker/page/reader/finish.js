@@ -31,6 +31,19 @@ const isPlain = (node) => !node.control && !node.states && node.role !== "iframe
 /** @type {(node: TreeNode) => boolean} Only text and pictures, in any wrappers. */
 const isPlainInside = (node) => !node.control && !node.states && node.role !== "iframe" && node.children.every(isPlainInside);
 
+/** @type {(node: TreeNode) => boolean} */
+const isBareWrapper = (node) => node.role === "generic" && !node.control && !node.name && !node.states && !node.repeated;
+
+/** @type {(node: TreeNode, element: Element) => boolean} A click on it would land on the one control that it holds. */
+const onlyWrapsControl = ({ role, name, text, children }, element) => {
+  if (role !== "generic" || name || text || children.length !== 1 || !CONTROLS.has(children[0].role)) return false;
+  const outer = dom.getBoundingClientRect(element);
+  const inner = dom.getBoundingClientRect(/** @type {Element} */ (children[0].source));
+  const x = outer.x + outer.width / 2;
+  const y = outer.y + outer.height / 2;
+  return inner.left <= x && x <= inner.right && inner.top <= y && y <= inner.bottom && dom.getAttribute(element, "draggable") !== "true";
+};
+
 /** @param {TreeNode} node Its content is its name, unless it has another. */
 function nameByContent(node) {
   const isControl = CONTROLS.has(node.role);
@@ -64,6 +77,8 @@ const fillFromChildren = (node, { element, tag, aria, attributes }) => {
   if (tag === "pre" && node.children.length > 1 && node.children.every((child) => /^(text|generic)$/.test(child.role) && isPlain(child))) {
     node.text = node.children.splice(0).map((line) => line.text).join("\n");
   }
+  const [only] = node.children;
+  if (node.children.length === 1 && isBareWrapper(only)) node.children = only.text ? [{ ...only, role: "text" }] : only.children;
   if (NAMED_BY_CONTENT.has(node.role)) nameByContent(node);
   const hasValue = aria.valuenow !== undefined || aria.valuetext !== undefined;
   if (hasValue) node.text = valueOf(element, aria);
@@ -96,6 +111,7 @@ export const finishNode = (node, sight) => {
   const scrolls = node.children.length > 0 && tag !== "select" && scrollState(sight);
   if (scrolls) node.states += scrolls;
   if (node.role === "generic" && !node.control && !node.name && !scrolls) return finishWrapper(node, element);
+  if (node.control && onlyWrapsControl(node, element)) return node.children;
   if (RECORD_ROLES.has(node.role)) node.repeated = true;
   else if (node.control) node.repeated = !isField(element) && (isKnownRecord(element) || hasTwin(element));
   else if (NOTHING_IF_EMPTY.has(node.role) && !node.name && !node.text && !node.children.length) return [];

@@ -1,7 +1,7 @@
 // Elements whose line does not come from walking their children: fields, pictures, frames.
 import { ariaOf } from "./aria.js";
 import { dom, is, rootOf } from "./dom.js";
-import { nameOf } from "./names.js";
+import { labelHint, nameOf } from "./names.js";
 import { makeNode, makeProperty } from "./nodes.js";
 import { statesOf } from "./states.js";
 import { squeeze, words } from "./text.js";
@@ -37,7 +37,7 @@ const optionsOf = (select) => {
     if ([option, group].some((element) => element && (element.hidden || element.style.display === "none"))) continue;
     if (group && nodes.at(-1)?.source !== group) nodes.push(unboxedNode(group, "group", false));
     const node = makeNode(option, "option", squeeze(option.ariaLabel || option.label));
-    node.states = (option.selected ? " [selected]" : "") + (option.disabled || group?.disabled ? " [disabled]" : "");
+    node.states = (option.selected ? " [selected]" : "") + (option.disabled || group?.disabled || select.disabled ? " [disabled]" : "");
     (group ? nodes[nodes.length - 1].children : nodes).push(node);
   }
   return nodes;
@@ -64,6 +64,7 @@ export const fillLeaf = (node, { element, tag, aria, attributes }) => {
     node.name ||= squeeze(dom.getAttribute(element, "title") ?? "");
     return isLargerThan(element, 2);
   }
+  const hint = node.name ? "" : labelHint(element);
   if (tag === "img") {
     if (attributes.includes("usemap")) node.children = areasOf(element);
     node.name ||= squeeze(dom.getAttribute(element, "title") ?? "");
@@ -72,9 +73,10 @@ export const fillLeaf = (node, { element, tag, aria, attributes }) => {
   } else {
     node.text = valueOf(element, aria);
     const placeholder = squeeze(dom.getAttribute(element, "placeholder") ?? "");
-    if (placeholder && placeholder !== node.name) node.children.push(makeProperty("/placeholder", placeholder));
+    if (placeholder && placeholder !== node.name && !hint.includes(placeholder)) node.children.push(makeProperty("/placeholder", placeholder));
     if (is(element, "input") && /^(date|time|month|week|color|file)/.test(element.type)) node.states += ` [type=${element.type}]`;
   }
+  node.states += hint;
   return true;
 };
 

@@ -35,7 +35,11 @@ Object.assign(probeHandlers, {
   wake: () => currentAction()?.wake(),
   copied: noteCopied,
   activated: (/** @type {null} */ _, /** @type {Element[]} */ [element]) => noteActivation(element),
-  observeIfIdle,
+  // As text, which nothing in the page's world can bend.
+  observeIfIdle(/** @type {string} */ request) {
+    const seen = observeIfIdle(JSON.parse(request));
+    return seen && JSON.stringify(seen);
+  },
 });
 
 connect(SETTINGS.selectorKey, "reader", {

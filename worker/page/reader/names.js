@@ -6,14 +6,15 @@ import { generatedText } from "./generated.js";
 import { perReading } from "./memo.js";
 import { CONTROLS, NAMED_BY_CONTENT, RANGES, isButtonInput, isEditor, isToggle, roleOf } from "./roles.js";
 import { UNDRAWN, isShown } from "./sight.js";
-import { squeeze, words } from "./text.js";
+import { quote, squeeze, words } from "./text.js";
 import { editorText, isSecret, valueOf } from "./values.js";
 
 /** @import { Aria } from "./aria.js" */
 
 /**
  * @typedef {object} Traversal
- * @property {Set<Element>} visited It has the named element from the start, which so stays out of its own label.
+ * @property {Set<Node>} visited What has been read once is not read again. It has the named element from the start,
+ *   which so stays out of its own label.
  * @property {boolean} referenced Whether it has come through `aria-labelledby`, which is followed only once.
  * @property {boolean} hidden Whether it has started at something hidden, all of whose content then counts.
  * @property {number} depth
@@ -43,9 +44,10 @@ export const labelsOf = (element, tag = dom.localName(element)) =>
   LABELABLE.has(tag) || tag.includes("-") ? (labelIndex(rootOf(element)).get(element) ?? []) : [];
 
 /** @type {(element: Element) => boolean} */
-const isHidden = (element) =>
-  (!isShown(element) && getComputedStyle(element).display !== "contents") ||
-  findAncestor(element, (outer) => dom.getAttribute(outer, "aria-hidden") === "true") !== null;
+const hasBox = (element) => isShown(element) || getComputedStyle(element).display === "contents";
+
+/** @type {(element: Element) => boolean} */
+const isHidden = (element) => !hasBox(element) || findAncestor(element, (outer) => dom.getAttribute(outer, "aria-hidden") === "true") !== null;
 
 /** @type {(element: Element, tag: string, traversal: Traversal) => string} */
 const contentText = (element, tag, traversal) => {
@@ -56,24 +58,26 @@ const contentText = (element, tag, traversal) => {
   let text = before?.spoken ?? "";
   for (const child of childrenOf(element, tag)) {
     if (isFolded && !(isElement(child) && is(child, "summary"))) continue;
-    if (isText(child)) text += child.data;
-    else if (isElement(child)) text += descendantText(child, inner);
+    if (isElement(child)) text += descendantText(child, inner);
+    else if (isText(child) && !traversal.visited.has(child)) text += child.data;
+    traversal.visited.add(child);
   }
   return text + (after?.spoken ?? "");
 };
 
 /** @type {(element: Element, role: string, aria: Aria) => string | null} Of a field that stands in another's name. */
 const embeddedValue = (element, role, aria) => {
-  if (isSecret(element)) return "";
+  if (isSecret(element)) return null;
   if (is(element, "input")) return isButtonInput(element) || isToggle(element) ? null : valueOf(element, aria) || null;
   if (isField(element) || RANGES.has(role)) return valueOf(element, aria) || null;
+  if (role === "listbox") return [...dom.querySelectorAll(element, '[aria-selected="true"]')].map((option) => option.textContent).join(" ");
   return role === "textbox" || role === "searchbox" ? editorText(element) || null : null;
 };
 
 /** @type {(element: Element, traversal: Traversal) => string} What it adds to the name of something around it. */
 const descendantText = (element, traversal) => {
   const tag = dom.localName(element);
-  if (UNDRAWN.has(tag)) return "";
+  if (UNDRAWN.has(tag) || tag === "rt") return "";
   if (tag === "br" || traversal.visited.has(element)) return " ";
   const style = getComputedStyle(element);
   const aria = ariaOf(element, tag);
@@ -94,13 +98,18 @@ const descendantText = (element, traversal) => {
 
 /** @type {(owner: Element, targets: readonly Element[] | null, traversal: Traversal) => string} */
 const referencedText = (owner, targets, traversal) => {
+  // An element may list its own label, and then itself for its content.
+  const labels = targets?.filter((target) => is(target, "label")) ?? [];
   const textOf = (/** @type {Element} */ target) => {
     const tag = dom.localName(target);
     const aria = ariaOf(target, tag);
-    const inner = { visited: new Set([owner, target]), referenced: true, hidden: isHidden(target), depth: traversal.depth + 1 };
+    /** @type {Traversal} */
+    const inner = { visited: new Set([owner, target, ...labels]), referenced: true, hidden: isHidden(target), depth: traversal.depth + 1 };
     const value = target === owner ? null : embeddedValue(target, roleOf(target, tag, aria), aria);
     const own = value ?? statedText(target, tag, aria, inner);
-    return own || (isField(target) ? "" : squeeze(contentText(target, tag, inner))) || lastResort(target, aria);
+    const text = own || (isField(target) ? "" : squeeze(contentText(target, tag, inner))) || lastResort(target, aria);
+    if (traversal.depth) for (const node of inner.visited) traversal.visited.add(node);
+    return text;
   };
   return squeeze((targets ?? []).map(textOf).join(" "));
 };
@@ -109,10 +118,10 @@ const referencedText = (owner, targets, traversal) => {
 const nativeText = (element, tag, traversal) => {
   /** @type {(source: Element | null) => string} */
   const textIn = (source) => {
-    if (!source || traversal.visited.has(source)) return "";
+    if (!source || traversal.visited.has(source) || !(traversal.hidden || hasBox(source))) return "";
     traversal.visited.add(source);
     const own = squeeze(dom.getAttribute(source, "aria-label") ?? "");
-    return own || squeeze(contentText(source, dom.localName(source), { ...traversal, hidden: traversal.hidden || !isShown(source) }));
+    return own || squeeze(contentText(source, dom.localName(source), traversal));
   };
   const label = squeeze(labelsOf(element, tag).map(textIn).join(" "));
   if (label) return label;
@@ -161,13 +170,16 @@ export const nameOf = (element, tag = dom.localName(element), aria = ariaOf(elem
   const stated = statedText(element, tag, aria, traversal);
   if (stated) return stated;
   const fromContent = (!role || NAMED_BY_CONTENT.has(role)) && tag !== "input" && !(!role && isEditor(element));
-  return (fromContent && squeeze(contentText(element, tag, traversal))) || lastResort(element, aria);
+  if (fromContent) return squeeze(contentText(element, tag, traversal)) || lastResort(element, aria);
+  // A label decides even if it is empty or hidden. `labelHint` then tells what the field is for.
+  return labelsOf(element, tag).length ? "" : lastResort(element, aria);
 };
 
 /** @type {(element: Element, aria: Aria, attributes: string[], name: string) => string} */
 export const descriptionOf = (element, aria, attributes, name) => {
   const referenced = aria.describedby === undefined ? "" : referencedText(element, dom.ariaDescribedByElements(element), startAt(element));
-  const description = referenced || squeeze(aria.description || (attributes.includes("title") && dom.getAttribute(element, "title")) || "");
+  const title = attributes.includes("title") ? squeeze(dom.getAttribute(element, "title") ?? "") : "";
+  const description = referenced || squeeze(aria.description ?? "") || (title && title !== squeeze(dom.textContent(element) ?? "") ? title : "");
   return description === name ? "" : description;
 };
 
@@ -176,11 +188,21 @@ export const errorMessageOf = (element) => referencedText(element, dom.ariaError
 
 const ICON = /(?:^|[\s#])(?:fa|bi|mdi|icon|codicon|glyphicon|lucide)-(?!(?:fw|lg|sm|\dx|solid|regular|button)\b)([\w-]+)/;
 
+/** @type {(text: string | undefined) => string} */
+const wordedHint = (text) => (text ? ` [hint=${quote(text, 60)}]` : "");
+
+/** @type {(element: Element) => string} For a field whose label is not drawn, or says nothing. */
+export const labelHint = (element) => {
+  const labels = labelsOf(element);
+  return labels.length ? wordedHint(squeeze(labels.map((label) => label.textContent).join(" ")) || lastResort(element, ariaOf(element))) : "";
+};
+
 /** @type {(element: Element) => string} What its author called something that shows only an icon: better than a row of bare buttons. */
 export const hintFor = (element) => {
   const parts = [element, ...dom.querySelectorAll(element, "i, span, svg, use, [title]")].slice(0, 6);
   const title = parts.map((part) => squeeze(dom.getAttribute(part, "title") ?? "")).find(Boolean);
-  if (title) return ` [hint=${JSON.stringify(title.slice(0, 60).toWellFormed())}]`;
+  const worded = labelHint(element) || wordedHint(title);
+  if (worded) return worded;
   const icons = parts.map((part) => ICON.exec(`${dom.getAttribute(part, "class")} ${dom.getAttribute(part, "href")}`)?.[1]);
   const hint = icons.find(Boolean) || dom.id(element) || dom.classList(element)[0];
   return hint && /^[\w-]+$/.test(hint) ? ` [hint=${hint.slice(-40)}]` : "";

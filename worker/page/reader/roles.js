@@ -4,6 +4,7 @@ import { HTML, dom, is } from "./dom.js";
 import { findAncestor, parentOf } from "./flat.js";
 import { perReading } from "./memo.js";
 import { words } from "./text.js";
+import { hasHandler } from "./traits.js";
 
 /** @import { Aria } from "./aria.js" */
 
@@ -24,6 +25,7 @@ const INPUT_ROLES = new Map(
     range: "slider", reset: "button", search: "searchbox", submit: "button",
   }),
 );
+const SUGGESTING = words("text search email url tel number");
 const ARIA_ROLES = words(
   "alert alertdialog application article banner blockquote button caption cell checkbox code columnheader combobox " +
     "comment complementary contentinfo definition deletion dialog directory document emphasis feed figure form generic " +
@@ -82,6 +84,9 @@ function headerRole(cell) {
   return row && hasDataCells(row) && !(section && is(section, "thead")) ? "rowheader" : "columnheader";
 }
 
+/** @type {(anchor: Element, attributes: string[]) => boolean} */
+const takesClicks = (anchor, attributes) => hasHandler(anchor, "onclick", attributes) || hasHandler(anchor, "listener", []);
+
 /** @type {(element: Element, tag: string, aria: Aria, attributes: string[]) => string} */
 const nativeRole = (element, tag, aria, attributes) => {
   const isNamed = () => Boolean(aria.label?.trim()) || aria.labelledby !== undefined;
@@ -91,9 +96,10 @@ const nativeRole = (element, tag, aria, attributes) => {
       break;
     case "a":
     case "area":
-      return attributes.includes("href") || attributes.includes("xlink:href") ? "link" : "";
+      return attributes.includes("href") || attributes.includes("xlink:href") || takesClicks(element, attributes) ? "link" : "";
     case "input":
-      return is(element, "input") ? (INPUT_ROLES.get(element.type) ?? (element.list ? "combobox" : "textbox")) : "";
+      if (!is(element, "input")) return "";
+      return element.list && SUGGESTING.has(element.type) ? "combobox" : (INPUT_ROLES.get(element.type) ?? "textbox");
     case "select":
       return is(element, "select") ? (element.size > 1 || (element.multiple && element.size !== 1) ? "listbox" : "combobox") : "";
     case "img":

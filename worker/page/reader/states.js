@@ -12,15 +12,20 @@ import { isSecret } from "./values.js";
 
 const LONGEST_MESSAGE = 200;
 const CHECKABLE = words("checkbox radio switch menuitemcheckbox menuitemradio option treeitem");
+const TWO_STATES = words("radio switch menuitemradio");
 const SELECTABLE = words("option tab treeitem row gridcell cell columnheader rowheader");
 const DESCRIBED = words("dialog alertdialog group radiogroup");
 
 /** @type {(name: string, value: string | number) => string} Text from the page is quoted, so that it stays text. */
 export const state = (name, value) => ` [${name}=${/^[\w.+-]{1,30}$/.test(String(value)) ? value : quote(String(value), LONGEST_MESSAGE)}]`;
 
+/** @type {(element: Element, tag: string, aria: Aria) => boolean} Whether the controls in it are disabled through it. */
+export const disablesContent = (element, tag, aria) =>
+  isOn(aria.disabled) || (tag.includes("-") && (dom.getAttribute(element, "disabled") ?? "false") !== "false");
+
 /** @type {(element: Element) => boolean} */
 export const isDisabled = (element) =>
-  dom.matches(element, ":disabled") || findAncestor(element, (outer) => isOn(ariaOf(outer).disabled)) !== null;
+  dom.matches(element, ":disabled") || findAncestor(element, (outer) => disablesContent(outer, dom.localName(outer), ariaOf(outer))) !== null;
 
 /** @type {(element: Element, aria: Aria) => "true" | "false" | "mixed"} */
 export const checkedState = (element, aria) => {
@@ -39,13 +44,15 @@ const activeOptions = perReading((root) => {
 const choiceStates = (element, tag, aria, role) => {
   let states = "";
   const checked = tag === "input" || CHECKABLE.has(role) ? checkedState(element, aria) : "false";
-  if (checked !== "false") states += checked === "mixed" ? " [checked=mixed]" : " [checked]";
-  if (isOn(aria.pressed)) states += token(aria.pressed) === "mixed" ? " [pressed=mixed]" : " [pressed]";
+  if (checked === "true" || (checked === "mixed" && !TWO_STATES.has(role))) states += checked === "mixed" ? " [checked=mixed]" : " [checked]";
+  if (isOn(aria.pressed) && role === "button") states += token(aria.pressed) === "mixed" ? " [pressed=mixed]" : " [pressed]";
   if (is(element, "option") ? element.selected : isOn(aria.selected) && SELECTABLE.has(role)) states += " [selected]";
-  const expanded = tag === "summary" ? String(dom.matches(element, "details[open] > *")) : token(aria.expanded);
+  // A radio button cannot be folded again, and Chromium passes over the attribute there.
+  const expanded = tag === "summary" ? String(dom.matches(element, "details[open] > *")) : role !== "radio" && token(aria.expanded);
   if (expanded) states += expanded === "false" ? " [collapsed]" : " [expanded]";
-  else if (tag === "button" && is(element, "button") && element.popoverTargetElement) {
-    states += dom.matches(element.popoverTargetElement, ":popover-open") ? " [expanded]" : " [collapsed]";
+  else if (tag === "button" && is(element, "button")) {
+    const popover = element.popoverTargetElement ?? element.commandForElement;
+    if (popover && dom.hasAttribute(popover, "popover")) states += dom.matches(popover, ":popover-open") ? " [expanded]" : " [collapsed]";
   }
   return states;
 };
@@ -54,7 +61,9 @@ const choiceStates = (element, tag, aria, role) => {
 const invalidState = (element, aria) => {
   const field = isField(element) && element.willValidate && !element.validity.valid ? element : null;
   // A required field that is merely not filled in yet is not marked, until the browser itself would mark it.
-  const failsCheck = field && (!field.validity.valueMissing || field.validity.customError || field.matches(":user-invalid"));
+  const failsCheck = field
+    ? !field.validity.valueMissing || field.validity.customError || field.matches(":user-invalid")
+    : dom.localName(element).includes("-") && dom.matches(element, ":invalid");
   if (token(aria.invalid) ? !isOn(aria.invalid) : !failsCheck) return "";
   const message = errorMessageOf(element) || (field && !isSecret(field) ? field.validationMessage : "");
   return message ? ` [invalid=${quote(message, LONGEST_MESSAGE)}]` : " [invalid]";
@@ -94,7 +103,7 @@ const structureStates = (aria, role) => {
  * @param {{element: Element, tag: string, aria: Aria, attributes: string[]}} facts
  * @param {string} role
  * @param {string} name
- * @param {boolean} inDisabled Whether `aria-disabled` is on something around it.
+ * @param {boolean} inDisabled Whether something around it disables it.
  */
 export function statesOf({ element, tag, aria, attributes }, role, name, inDisabled) {
   const isControl = CONTROLS.has(role);

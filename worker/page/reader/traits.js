@@ -4,7 +4,7 @@ import { addShadowRoot } from "./flat.js";
 import { perReading } from "./memo.js";
 import { probe } from "./probe.js";
 
-const handlers = { onclick: new WeakSet(), ondrop: new WeakSet(), ondragover: new WeakSet() };
+const handlers = { onclick: new WeakSet(), ondrop: new WeakSet(), ondragover: new WeakSet(), listener: new WeakSet() };
 let markupVersion = 1;
 /** @type {WeakMap<Node, Record<string, string>>} */
 const internalsFromBrowser = new WeakMap();

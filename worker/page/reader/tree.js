@@ -1,5 +1,4 @@
 // Walks the page into a tree of what a person can perceive. A node's children are nodes and runs of text.
-import { isOn } from "./aria.js";
 import { dom, is, isElement, isText } from "./dom.js";
 import { finishNode } from "./finish.js";
 import { markerOf } from "./generated.js";
@@ -10,7 +9,7 @@ import { makeNode } from "./nodes.js";
 import { Prose } from "./prose.js";
 import { CONTROLS, NAMED_BY_CONTENT, isEditor, isToggle, roleOf } from "./roles.js";
 import { isShown, partsOf, showsText, sightOf, visibleRoots } from "./sight.js";
-import { state, statesOf } from "./states.js";
+import { disablesContent, state, statesOf } from "./states.js";
 import { essence, withoutMarks } from "./text.js";
 import { catchUpWithProbe, hasHandler } from "./traits.js";
 
@@ -20,6 +19,7 @@ import { catchUpWithProbe, hasHandler } from "./traits.js";
 const CANVAS_HINT = " [pixels only: see it with browser_take_screenshot]";
 /** Below this depth, only controls and text get lines. Each level costs every line under it two bytes. */
 const DEEPEST_CONTAINER = 60;
+const DEEPEST_CLICKABLE = 80;
 const DEEPEST_NODE = 100;
 
 /** Gathers the children of one node. */
@@ -110,7 +110,7 @@ class Walk {
       return null;
     }
     const pointer = sight.style.cursor === "pointer";
-    const disabled = Boolean(outer?.disabled) || isOn(aria.disabled);
+    const disabled = Boolean(outer?.disabled) || disablesContent(element, tag, aria);
     const depth = outer?.depth ?? 0;
     /** @type {Visit} */
     const visit = { sight, parts: [], next: 0, node: null, children: siblings, outerSpoken: siblings.spoken, pointer, disabled, depth };
@@ -122,7 +122,7 @@ class Walk {
     const role = this.#roleOf(sight, depth);
     const isRoot = tag === "html" || tag === "body" || tag === "slot";
     const invites = (pointer && !outer?.pointer) || hasHandler(element, "onclick", attributes) || (attributes.includes("draggable") && dom.getAttribute(element, "draggable") === "true");
-    const clickable = invites && sight.visible && !CONTROLS.has(role) && !labels && !isRoot && depth < DEEPEST_NODE;
+    const clickable = invites && sight.visible && !CONTROLS.has(role) && !labels && !isRoot && depth < DEEPEST_CLICKABLE;
     const isLeaf = LEAF_TAGS.has(tag) || (tag === "object" && !showsFallback(element));
     if (!role && !clickable && isLeaf) return null;
 
