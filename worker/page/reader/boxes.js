@@ -1,11 +1,9 @@
 // What can be told about a plain box from its shape: that it is one of several alike, takes drops, or scrolls.
 import { dom } from "./dom.js";
 import { hasHandler } from "./traits.js";
-import { words } from "./text.js";
 
 /** @import { Sight } from "./sight.js" */
 
-const NEVER_SCROLL = words("inline table-row table-cell table-row-group contents");
 const VIRTUAL_HINT = " [renders only the rows in view: scroll it with browser_evaluate, el => el.scrollBy(0, el.clientHeight)]";
 const MOST_TEXTS = 600;
 
@@ -50,9 +48,7 @@ const isVirtual = (element) => {
 };
 
 /** @type {(sight: Sight) => string} */
-export const scrollState = ({ element, style, display }) => {
-  if (NEVER_SCROLL.has(display)) return "";
-  const overflow = style.overflowY;
+export const scrollState = ({ element, overflow }) => {
   if (overflow !== "auto" && overflow !== "scroll") return "";
   const height = dom.clientHeight(element);
   if (dom.scrollHeight(element) <= height + 4) return "";

@@ -1,5 +1,5 @@
 // The numbers that CSS draws: counters in generated text, and the markers of ordered lists. No API gives them.
-import { dom, is, isElement } from "./dom.js";
+import { dom, is, isElement, styleOf } from "./dom.js";
 import { childrenOf } from "./flat.js";
 import { perReading } from "./memo.js";
 
@@ -27,7 +27,7 @@ export const formatCounter = (value, style) => {
 
 /** @type {(list: Element) => Map<Element, number>} */
 export const itemNumbers = perReading((list) => {
-  const items = [...dom.children(list)].filter((item) => getComputedStyle(item).display.includes("list-item"));
+  const items = [...dom.children(list)].filter((item) => styleOf(item).display.includes("list-item"));
   const step = is(list, "ol") && list.reversed ? -1 : 1;
   let next = is(list, "ol") && list.hasAttribute("start") ? list.start : step > 0 ? 1 : items.length;
   const numbers = new Map();
@@ -77,7 +77,7 @@ const countDocument = perReading(() => {
       counters = counters.filter((counter) => counter.scope !== element);
       continue;
     }
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     if (style.display === "none") continue;
     applyStyle(counters, style, parent);
     if (is(element, "ol") || is(element, "ul")) counters.push({ name: "list-item", value: 0, scope: element });

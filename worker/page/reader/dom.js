@@ -33,21 +33,35 @@ function accessor(name) {
 
 export const dom = /** @type {Accessors} */ (Object.fromEntries(NAMES.map((name) => [name, accessor(name)])));
 
+// `instanceof` costs next to nothing, but fails for a node that has been moved here from another frame.
+
 /** @type {(node: Node) => node is Element} */
-export const isElement = (node) => dom.nodeType(node) === Node.ELEMENT_NODE;
+export const isElement = (node) => node instanceof Element || (!(node instanceof Text) && dom.nodeType(node) === Node.ELEMENT_NODE);
 
 /** @type {(node: Node) => node is Text} */
-export const isText = (node) => dom.nodeType(node) === Node.TEXT_NODE;
+export const isText = (node) => node instanceof Text || (!(node instanceof Element) && dom.nodeType(node) === Node.TEXT_NODE);
 
 export const HTML = "http://www.w3.org/1999/xhtml";
 
 /** @type {<Tag extends keyof HTMLElementTagNameMap>(element: Element, tag: Tag) => element is HTMLElementTagNameMap[Tag]} */
 export const is = (element, tag) => dom.localName(element) === tag && dom.namespaceURI(element) === HTML;
 
+const FIELD_TAGS = new Set(["input", "textarea", "select"]);
+
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
 
 /** @type {(element: Element) => element is Field} */
-export const isField = (element) => is(element, "input") || is(element, "textarea") || is(element, "select");
+export const isField = (element) => FIELD_TAGS.has(dom.localName(element)) && dom.namespaceURI(element) === HTML;
 
 /** @type {(element: Element) => Document | ShadowRoot} */
 export const rootOf = (element) => /** @type {Document | ShadowRoot} */ (dom.getRootNode(element));
+
+/** @type {WeakMap<Element, CSSStyleDeclaration>} They are live, and making one costs more than reading it. */
+const styles = new WeakMap();
+
+/** @type {(element: Element) => CSSStyleDeclaration} */
+export const styleOf = (element) => {
+  let style = styles.get(element);
+  if (!style) styles.set(element, (style = getComputedStyle(element)));
+  return style;
+};

@@ -50,9 +50,15 @@ function nameByContent(node) {
   const plain = node.children.every(isControl ? isPlainInside : isPlain);
   if (!node.children.length || !(plain || node.role === "heading")) return;
   const content = contentOf(node);
-  const isName = node.name ? node.name === content || essence(node.name) === essence(content) : !isControl;
-  if (isName && (!node.name || content !== withoutMarks(content))) node.name = content;
-  const isPartOfName = isControl && content === withoutMarks(content) && essence(node.name).includes(essence(content));
+  if (node.children.length === 1 && node.children[0].role === "text" && (node.name ? node.name === content : !isControl)) {
+    node.name = content;
+    node.children = [];
+    return;
+  }
+  const isName = node.name ? essence(node.name) === essence(content) : !isControl;
+  const hasMarks = content !== withoutMarks(content);
+  if (isName && (!node.name || hasMarks)) node.name = content;
+  const isPartOfName = isControl && !hasMarks && essence(node.name).includes(essence(content));
   if (plain && (isName || isPartOfName) && piecesOf({ ...node, name: "" }, MOST_PIECES).length <= MOST_PIECES) node.children = [];
 }
 

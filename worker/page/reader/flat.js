@@ -32,6 +32,8 @@ export function shadowRoots() {
   return roots;
 }
 
+export const hasShadowRoots = () => rootReferences.size > 0;
+
 /** @type {(element: Element) => ShadowRoot | undefined} */
 export const shadowOf = (element) => dom.shadowRoot(element) ?? closedRoots.get(element);
 

@@ -1,7 +1,6 @@
 // The text that CSS draws: `::before`, `::after` and list markers.
 import { counterValues, formatCounter, itemNumbers } from "./counters.js";
 import { dom } from "./dom.js";
-import { shadowOf } from "./flat.js";
 import { mayHaveGeneratedText } from "./stylesheets.js";
 import { words } from "./text.js";
 
@@ -51,7 +50,7 @@ const readPseudo = (element, pseudo) => {
 
 /** @type {(element: Element, tag: string) => [Generated | null, Generated | null] | null} Before and after its content. */
 export const generatedText = (element, tag) => {
-  if (tag !== "q" && (!mayHaveGeneratedText(element, shadowOf(element)) || REPLACED.has(tag))) return null;
+  if (tag !== "q" && (!mayHaveGeneratedText(element) || REPLACED.has(tag))) return null;
   return [readPseudo(element, "::before"), readPseudo(element, "::after")];
 };
 

@@ -8,8 +8,9 @@ export const perReading = (compute) => {
   const table = new Map();
   tables.push(table);
   return (key) => {
-    if (!table.has(key)) table.set(key, compute(key));
-    return table.get(key);
+    let value = table.get(key);
+    if (value === undefined && !table.has(key)) table.set(key, (value = compute(key)));
+    return value;
   };
 };
 

@@ -1,6 +1,6 @@
 // An element's accessible name and description, computed as Chromium does.
 import { ariaOf, isAriaHidden } from "./aria.js";
-import { dom, is, isElement, isField, isText, rootOf } from "./dom.js";
+import { dom, is, isElement, isField, isText, rootOf, styleOf } from "./dom.js";
 import { childrenOf, findAncestor } from "./flat.js";
 import { generatedText } from "./generated.js";
 import { perReading } from "./memo.js";
@@ -44,7 +44,7 @@ export const labelsOf = (element, tag = dom.localName(element)) =>
   LABELABLE.has(tag) || tag.includes("-") ? (labelIndex(rootOf(element)).get(element) ?? []) : [];
 
 /** @type {(element: Element) => boolean} */
-const hasBox = (element) => isShown(element) || getComputedStyle(element).display === "contents";
+const hasBox = (element) => isShown(element) || styleOf(element).display === "contents";
 
 /** @type {(element: Element) => boolean} */
 const isHidden = (element) => !hasBox(element) || findAncestor(element, (outer) => dom.getAttribute(outer, "aria-hidden") === "true") !== null;
@@ -53,10 +53,11 @@ const isHidden = (element) => !hasBox(element) || findAncestor(element, (outer) 
 const contentText = (element, tag, traversal) => {
   if (traversal.depth > DEEPEST) return dom.textContent(element) ?? "";
   const inner = { ...traversal, depth: traversal.depth + 1 };
+  const children = childrenOf(element, tag);
   const [before, after] = generatedText(element, tag) ?? [];
   const isFolded = tag === "details" && is(element, "details") && !element.open;
   let text = before?.spoken ?? "";
-  for (const child of childrenOf(element, tag)) {
+  for (const child of children) {
     if (isFolded && !(isElement(child) && is(child, "summary"))) continue;
     if (isElement(child)) text += descendantText(child, inner);
     else if (isText(child) && !traversal.visited.has(child)) text += child.data;
@@ -79,7 +80,7 @@ const descendantText = (element, traversal) => {
   const tag = dom.localName(element);
   if (UNDRAWN.has(tag) || tag === "rt") return "";
   if (tag === "br" || traversal.visited.has(element)) return " ";
-  const style = getComputedStyle(element);
+  const style = styleOf(element);
   const aria = ariaOf(element, tag);
   if (!traversal.hidden && (style.display === "none" || isAriaHidden(aria) || dom.hasAttribute(element, "inert"))) return "";
   if (!traversal.hidden && style.visibility !== "visible") {
@@ -123,7 +124,8 @@ const nativeText = (element, tag, traversal) => {
     const own = squeeze(dom.getAttribute(source, "aria-label") ?? "");
     return own || squeeze(contentText(source, dom.localName(source), traversal));
   };
-  const label = squeeze(labelsOf(element, tag).map(textIn).join(" "));
+  const labels = labelsOf(element, tag);
+  const label = labels.length > 0 && squeeze(labels.map(textIn).join(" "));
   if (label) return label;
   switch (tag) {
     case "input":

@@ -26,12 +26,12 @@ export const makeNode = (source, role, name = "", text = "") => ({
 export const makeProperty = (role, text) => makeNode(null, role, "", clip(text, 300));
 
 /** @type {(node: TreeNode) => boolean} */
-const holdsValue = ({ role, source }) => role === "textbox" || (role !== "text" && source !== null && isElement(source) && isField(source));
+const holdsValue = ({ role, source }) => role === "textbox" || (source !== null && isElement(source) && isField(source));
 
 /** @type {(node: TreeNode, most: number, pieces?: string[]) => string[]} A subtree's text, without the values of fields. */
 export const piecesOf = (node, most, pieces = []) => {
   if (node.name) pieces.push(node.name);
-  if ((node.text || node.children.length) && holdsValue(node)) return pieces;
+  if (node.control && holdsValue(node)) return pieces;
   if (node.text && node.source) pieces.push(node.text);
   for (const child of node.children) {
     if (pieces.length > most || (node.name && NAMED_BY_CONTENT.has(node.role))) break;

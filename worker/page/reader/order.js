@@ -1,5 +1,5 @@
 // Puts siblings into the order in which they stand on the screen, where a page has departed from the DOM's.
-import { dom, isElement } from "./dom.js";
+import { dom, isElement, styleOf } from "./dom.js";
 
 const INDEXES = ["aria-rowindex", "aria-colindex", "aria-posinset"];
 
@@ -26,7 +26,7 @@ const arePlacedOneByOne = (elements) => {
   const tag = dom.localName(elements[0]);
   const kind = dom.classList(elements[0])[0];
   const isAlike = (/** @type {Element} */ other) => dom.localName(other) === tag && dom.classList(other)[0] === kind;
-  return elements.every((element) => getComputedStyle(element).position === "absolute" && isAlike(element));
+  return elements.every((element) => styleOf(element).position === "absolute" && isAlike(element));
 };
 
 /** @type {(elements: Element[], style: CSSStyleDeclaration, display: string) => Element[] | null} */
@@ -44,8 +44,9 @@ const screenOrder = (elements, style, display) => {
     });
   }
   if (!display.endsWith("flex") && !display.endsWith("grid")) return null;
-  const ordered = sortedBy(elements, (element) => Number(getComputedStyle(element).order));
-  return display.endsWith("flex") && style.flexDirection.endsWith("reverse") ? ordered?.reverse() ?? null : ordered;
+  const orderOf = (/** @type {Element} */ element) => Number(styleOf(element).order);
+  const ordered = elements.some(orderOf) ? sortedBy(elements, orderOf) : null;
+  return display.endsWith("flex") && style.flexDirection.endsWith("reverse") ? (ordered ?? elements).toReversed() : ordered;
 };
 
 /** @type {(children: Node[], style: CSSStyleDeclaration, display: string) => Node[]} Text between them keeps its place. */

@@ -1,6 +1,6 @@
 // Where the pointer has to be to reach an element.
 import { LONGEST_ANIMATION, movingAnimations } from "./animations.js";
-import { dom, is, isField, rootOf } from "./dom.js";
+import { dom, is, isField, rootOf, styleOf } from "./dom.js";
 import { elementAt, findAncestor, isWithin } from "./flat.js";
 import { labelsOf } from "./names.js";
 import { Refusal, brief } from "./resolve.js";
@@ -20,14 +20,14 @@ const imageOf = (area) => {
 /** @type {(element: Element) => Element[]} What is drawn for it: itself, the labels of a field, or an area's image. */
 export const surfacesOf = (element) => {
   const candidates = is(element, "area") ? [imageOf(element)] : [element, ...(is(element, "input") ? labelsOf(element) : [])];
-  return candidates.filter((each) => each !== undefined).filter((each) => isShown(each) || getComputedStyle(each).display === "contents");
+  return candidates.filter((each) => each !== undefined).filter((each) => isShown(each) || styleOf(each).display === "contents");
 };
 
 /** @type {(hit: Element | null, element: Element) => boolean} */
 export const reaches = (hit, element) => {
   if (!hit) return false;
   // Styled upload buttons lie under a transparent file input, and styled checkboxes under their own label.
-  if (is(hit, "input") && hit.type === "file" && getComputedStyle(hit).opacity === "0") return true;
+  if (is(hit, "input") && hit.type === "file" && styleOf(hit).opacity === "0") return true;
   if (isWithin(hit, dom.closest(element, "button, a, [role=button], [role=link]") ?? element)) return true;
   // A link inside a label takes the click for itself.
   const taker = findAncestor(hit, (outer) => is(outer, "label") || isField(outer) || dom.matches(outer, "a[href], button"));
@@ -117,7 +117,7 @@ export async function pointThrough(owner, [x, y], mustReach) {
   await standStill(owner);
   const box = dom.getBoundingClientRect(owner);
   const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (owner);
-  const { paddingLeft, paddingTop } = getComputedStyle(owner);
+  const { paddingLeft, paddingTop } = styleOf(owner);
   const left = box.left + ((clientLeft + parseFloat(paddingLeft) + x) * box.width) / offsetWidth;
   const top = box.top + ((clientTop + parseFloat(paddingTop) + y) * box.height) / offsetHeight;
   const hit = elementAt(left, top);

@@ -1,5 +1,5 @@
 // Joins pieces of inline text as the browser lays them out, keeping indentation and formatting that carries meaning.
-import { MARKS, words } from "./text.js";
+import { MARKS, isTidy, words } from "./text.js";
 
 /** @import { Sight } from "./sight.js" */
 /** @typedef {keyof typeof MARKS} Mark */
@@ -73,7 +73,7 @@ export class Prose {
     const gathered = this.source ? this.text : "";
     this.text = "";
     this.source = null;
-    if (!gathered) return "";
+    if (isTidy(gathered)) return gathered;
     const collapsed = gathered.replace(/[\u200b\u00ad\p{Co}]/gu, "").replace(/\s+/g, " ").trim();
     if (!/[\ufdd0-\ufdd2]/.test(collapsed)) return collapsed;
     return restoreSpaces(collapsed).trimEnd().replace(/^(?:[ \t]*\n)+/, "");

@@ -1,7 +1,7 @@
 // What a person sees of an element: whether it is there at all, how its text is set, and its parts in screen order.
 // The snapshot and Markdown both go by this.
 import { ariaOf, isAriaHidden } from "./aria.js";
-import { dom, is, isElement, isField } from "./dom.js";
+import { dom, is, isElement, isField, styleOf } from "./dom.js";
 import { childrenOf, findAncestor, focusedElement, generatedIn, isWithin, parentOf, queryEverywhere } from "./flat.js";
 import { generatedText } from "./generated.js";
 import { perReading } from "./memo.js";
@@ -22,6 +22,7 @@ import { words } from "./text.js";
  * @property {boolean} visible Whether it is drawn itself. What is in it may be drawn even if it is not.
  * @property {boolean} faded It is transparent. Controls in it may still be there: they show under the pointer.
  * @property {boolean} ariaHidden
+ * @property {string} overflow Down the page.
  * @property {Clip} clip What of its content is cut away by a box with no area.
  * @property {boolean} unboxed It is a canvas's fallback content, which has no layout.
  * @property {"" | "super" | "sub" | "inserted"} shift
@@ -87,12 +88,8 @@ const inheritedClip = (element, style, outer) => {
   return holdsAbsolutes(style) ? "all-but-fixed" : outer;
 };
 
-/** @type {(element: Element, tag: string, style: CSSStyleDeclaration) => boolean} */
-const hasNoRoom = (element, tag, style) => {
-  // The root's and the body's overflow is the viewport's.
-  if (style.overflow === "visible" || tag === "html" || tag === "body") return false;
-  return (style.overflowY !== "visible" && !dom.clientHeight(element)) || (style.overflowX !== "visible" && !dom.clientWidth(element));
-};
+/** @type {(element: Element, style: CSSStyleDeclaration) => boolean} For a box that does not let its content overflow. */
+const hasNoRoom = (element, style) => !dom.clientHeight(element) || (!dom.clientWidth(element) && style.overflowX !== "visible");
 
 /** @type {(element: Element, style: CSSStyleDeclaration) => boolean} Such as a closed drawer, or a badge scaled to nothing. */
 const isOutOfReach = (element, style) => {
@@ -117,7 +114,7 @@ const shiftOf = (tag, style) => {
 export const sightOf = (element, outer) => {
   const tag = dom.localName(element);
   if (UNDRAWN.has(tag)) return null;
-  const style = getComputedStyle(element);
+  const style = styleOf(element);
   const { display } = style;
   if (display === "none" || !display) return null;
   const attributes = dom.getAttributeNames(element);
@@ -135,10 +132,12 @@ export const sightOf = (element, outer) => {
 
   let clip = outer?.clip ? inheritedClip(element, style, outer.clip) : "";
   const visible = !clip && style.visibility === "visible";
-  if (isBox && hasNoRoom(element, tag, style)) clip = holdsAbsolutes(style) ? "all-but-fixed" : clip || "in-flow";
+  // The root's and the body's overflow is the viewport's.
+  const overflow = isBox && tag !== "html" && tag !== "body" ? style.overflowY : "visible";
+  if (overflow !== "visible" && hasNoRoom(element, style)) clip = holdsAbsolutes(style) ? "all-but-fixed" : clip || "in-flow";
   const shift = inline || tag === "sup" || tag === "sub" ? shiftOf(tag, style) || (outer?.shift ?? "") : "";
   const faded = fades || Boolean(outer?.faded);
-  return { element, tag, attributes, aria, style, display, inline, visible, faded, ariaHidden: ariaHidden || Boolean(outer?.ariaHidden), clip, unboxed, shift };
+  return { element, tag, attributes, aria, style, display, inline, visible, faded, ariaHidden: ariaHidden || Boolean(outer?.ariaHidden), overflow, clip, unboxed, shift };
 };
 
 /** @type {(sight: Sight) => boolean} Whether the text directly in it can be read. */
@@ -160,8 +159,8 @@ const generatedNode = (element, position, text) => {
 /** @type {(sight: Sight) => Node[]} Its drawn children in screen order, with generated text as text nodes. */
 export const partsOf = (sight) => {
   const { element, tag, style, display } = sight;
-  if (!sight.inline && !display.startsWith("table-") && style.contentVisibility === "hidden") return [];
   let parts = childrenOf(element, tag);
+  if (parts.length && !sight.inline && !display.startsWith("table-") && style.contentVisibility === "hidden") return [];
   if (tag === "details" && is(element, "details") && !element.open) {
     parts = parts.filter((part) => isElement(part) && dom.matches(part, "summary:first-of-type"));
   }

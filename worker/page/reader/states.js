@@ -109,12 +109,13 @@ export function statesOf({ element, tag, aria, attributes }, role, name, inDisab
   const isControl = CONTROLS.has(role);
   let states = role === "heading" ? state("level", parseInt(aria.level ?? "") || parseInt(tag[1]) || 2) : "";
   if (!isControl && !hasAria(aria) && tag !== "fieldset" && tag !== "optgroup") return states;
-  states += choiceStates(element, tag, aria, role);
+  if (tag !== "a" || hasAria(aria)) states += choiceStates(element, tag, aria, role);
   if (isOn(aria.disabled) || (isControl && inDisabled) || (tag !== "a" && dom.matches(element, ":disabled"))) states += " [disabled]";
   if (hasAria(aria) || isField(element)) states += inputStates(element, aria, role);
   if (RANGES.has(role)) states += rangeStates(element, aria, role);
   if (hasAria(aria)) states += structureStates(aria, role);
   if (aria.role && activeOptions(rootOf(element)).has(element)) states += " [active]";
+  if (!hasAria(aria) && !attributes.includes("title")) return states;
   const description = isControl || DESCRIBED.has(role) ? descriptionOf(element, aria, attributes, name) : "";
   return description ? `${states} [description=${quote(description, LONGEST_MESSAGE)}]` : states;
 }

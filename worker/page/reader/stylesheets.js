@@ -1,6 +1,7 @@
 // Which elements the style sheets may give a `::before` or `::after` with text. Asking every element would double
 // the time of a reading.
 import { dom, rootOf } from "./dom.js";
+import { hasShadowRoots, shadowOf } from "./flat.js";
 import { perReading } from "./memo.js";
 
 /**
@@ -75,7 +76,7 @@ const subjectsOfSheet = (sheet) => {
   return [known.subjects, ...known.imports.flatMap((rule) => (rule.styleSheet ? subjectsOfSheet(rule.styleSheet) : []))];
 };
 
-/** @type {(root: Document | ShadowRoot) => (element: Element, classes: string | null) => boolean} */
+/** @type {(root: Document | ShadowRoot) => (element: Element) => boolean} */
 const testFor = perReading((root) => {
   const all = [...(root.styleSheets ?? []), ...(root.adoptedStyleSheets ?? [])].flatMap(subjectsOfSheet);
   if (all.some((subjects) => subjects.anything)) {
@@ -88,16 +89,19 @@ const testFor = perReading((root) => {
   const classSets = all.map((subjects) => subjects.classes).filter((classes) => classes.size);
   /** @type {Map<string, boolean>} */
   const verdicts = new Map();
-  return (element, classes) => {
+  return (element) => {
     if (matching.has(element)) return true;
-    if (!classes || !classSets.length) return false;
+    const classes = classSets.length > 0 && dom.getAttribute(element, "class");
+    if (!classes) return false;
     if (!verdicts.has(classes)) verdicts.set(classes, classes.split(/\s+/).some((name) => classSets.some((set) => set.has(name))));
     return verdicts.get(classes) === true;
   };
 });
 
-/** @type {(element: Element, shadow: ShadowRoot | undefined) => boolean} */
-export const mayHaveGeneratedText = (element, shadow) => {
+/** @type {(element: Element) => boolean} */
+export const mayHaveGeneratedText = (element) => {
+  if (!hasShadowRoots()) return testFor(document)(element);
+  const shadow = shadowOf(element);
   if (shadow) testFor(shadow); // Its sheets may style the host.
-  return testFor(rootOf(element))(element, dom.getAttribute(element, "class")) || outreaching;
+  return testFor(rootOf(element))(element) || outreaching;
 };

@@ -3,8 +3,11 @@
 /** @type {(text: string) => Set<string>} */
 export const words = (text) => new Set(text.split(" "));
 
+/** @type {(text: string) => boolean} Most text is: it has nothing to collapse, trim or take out. */
+export const isTidy = (text) => !/[^!-~ \u00ae-\u167f]|^ | $| {2}/.test(text);
+
 /** @type {(text: string) => string} */
-export const squeeze = (text) => text.replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
+export const squeeze = (text) => (isTidy(text) ? text : text.replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim());
 
 /** @type {(text: string) => boolean} */
 export const hasWords = (text) => /\p{L}/u.test(text);

@@ -90,11 +90,11 @@ class Walk {
       if (!part) {
         stack.pop();
         this.#leave(visit, stack.at(-1)?.children ?? children);
-      } else if (isText(part)) {
-        if (showsText(visit.sight)) visit.children.addText(part, visit.sight);
       } else if (isElement(part)) {
         const inner = this.#enter(part, visit, visit.children);
         if (inner) stack.push(inner);
+      } else if (isText(part) && showsText(visit.sight)) {
+        visit.children.addText(part, visit.sight);
       }
     }
     children.endText();

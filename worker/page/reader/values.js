@@ -1,6 +1,6 @@
 // What a field holds.
 import { ariaOf } from "./aria.js";
-import { dom, is, isElement } from "./dom.js";
+import { dom, is, isElement, styleOf } from "./dom.js";
 import { isButtonInput, isToggle } from "./roles.js";
 
 /** @import { Aria } from "./aria.js" */
@@ -36,7 +36,7 @@ export const valueOf = (element, aria = ariaOf(element)) => {
 /** @type {(editor: Element) => string} `innerText` doubles the break of an empty line, and editors draw each line as a block. */
 export const editorText = (editor) => {
   const children = [...dom.childNodes(editor)];
-  const isLine = (/** @type {Node} */ node) => isElement(node) && getComputedStyle(node).display === "block";
+  const isLine = (/** @type {Node} */ node) => isElement(node) && styleOf(node).display === "block";
   const lines = children.length && children.every(isLine) ? children : [editor];
   const text = lines.map((line) => (dom.innerText(line) ?? "").replace(/\n$/, "")).join("\n");
   return text.replace(/\u00a0/g, " ").replace(/[\u200b\ufeff]/g, "");
