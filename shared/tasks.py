@@ -21,7 +21,10 @@ class Tasks:
 
         def finished(task: asyncio.Task[T]) -> None:
             self._running.discard(task)
-            if not task.cancelled() and (error := task.exception()) and not isinstance(error, ignoring):
+            error = None if task.cancelled() else task.exception()
+            if isinstance(error, ignoring):
+                log.debug("Ignored %s in %s", type(error).__name__, task.get_coro())
+            elif error:
                 log.error("Background task failed", exc_info=error)
 
         task = asyncio.create_task(work)
@@ -48,15 +51,17 @@ def logged(what: str) -> Generator[None]:
 
 
 async def first_of(*waits: Coroutine[Any, Any, T]) -> T:
-    """The result of whichever ends first. The others are cancelled."""
+    """The result of whichever ends first. The others are cancelled, and have ended by the time this returns."""
     tasks = [asyncio.create_task(wait) for wait in waits]
     try:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         return next(task for task in tasks if task.done()).result()
     finally:
+        if running := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(running)
         for task in tasks:
-            if not task.cancel() and not task.cancelled():
-                task.exception()
+            if not task.cancelled() and (error := task.exception()):
+                log.debug("%s ended with %s", task.get_coro(), type(error).__name__)
 
 
 class Signal:
@@ -82,7 +87,7 @@ class Signal:
         return bool(condition())
 
 
-async def doze(seconds: float) -> None:
+async def sleep_aligned(seconds: float) -> None:
     """Sleeps about that long, until a whole second, so that the timers of many instances wake the process once."""
     now = asyncio.get_running_loop().time()
     await asyncio.sleep(round(now + seconds) - now)

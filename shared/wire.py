@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from .errors import Code
+from .kinds import Kind
 from .policy import Policy
 from .processes import ProcessId
 from .settings import ClientSettings
@@ -14,7 +15,7 @@ PROTOCOL = 1
 
 CLOSE_SECONDS = 15
 """How long a worker gives its browser to close."""
-LAST_WORDS_SECONDS = 3
+LINGER_SECONDS = 3
 """How long a worker stays after its browser has died."""
 
 CONNECTION = "connection"
@@ -60,6 +61,12 @@ class LaunchSpec(Struct, kw_only=True):
     """Of someone else's browser, which is attached to, and never ended or checkpointed."""
     bridge_token: str = ""
     """Set if that endpoint is our relay to the extension."""
+
+    @property
+    def kind(self) -> Kind:
+        if self.cdp_endpoint:
+            return Kind.EXTENSION if self.bridge_token else Kind.ATTACHED
+        return Kind.PROFILE if self.shared else Kind.SCRATCH
 
 
 class Viewport(Struct, frozen=True):
@@ -320,6 +327,6 @@ class Boot(Struct, kw_only=True):
     secret: str
     folder: str
     lease: float
-    will: str
+    exit_checkpoint: str
     """Where the worker leaves its last checkpoint if no supervisor comes back."""
     listening: Listening | None = None

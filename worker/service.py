@@ -220,14 +220,14 @@ class Service:
         self._channel.tell(ending)
         # ZeroMQ drops unread messages when their sender disconnects. And the driver has yet to log how the browser
         # ended, which tells a closed window from a crash. A supervisor that has heard ends us sooner.
-        await asyncio.sleep(wire.LAST_WORDS_SECONDS)
+        await asyncio.sleep(wire.LINGER_SECONDS)
         self._finished.set()
 
     def _write_will(self) -> None:
         """For the next supervisor, in case none is listening now."""
         if self._browser:
             with contextlib.suppress(OSError):
-                write_atomically(Path(self._boot.will), msgspec.json.encode(self._everything()))
+                write_atomically(Path(self._boot.exit_checkpoint), msgspec.json.encode(self._everything()))
 
     async def _close(self) -> bool:
         """Whether the browser exited in good order, so that its directory is up to date."""

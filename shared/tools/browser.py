@@ -287,7 +287,7 @@ class RequestHuman(BrowserTool, kw_only=True):
     timeout: Annotated[Annotated[float, Meta(gt=0, le=86_400)], about("Seconds to wait for someone")] = 600
 
 
-class Step(Struct, kw_only=True, omit_defaults=True):
+class BatchStep(Struct, kw_only=True, omit_defaults=True):
     tool: Annotated[str, about("Such as browser_click")]
     arguments: dict[str, Any] | None = None
 
@@ -296,7 +296,7 @@ class Step(Struct, kw_only=True, omit_defaults=True):
 class Batch(BrowserTool, kw_only=True):
     """Run several browser tools in order, stopping at the first failure. Shows the page's changes once."""
 
-    steps: Annotated[list[Step], Meta(min_length=1, max_length=50)]
+    steps: Annotated[list[BatchStep], Meta(min_length=1, max_length=50)]
 
 
 @declare(Spec(name="browser_close", needs_page=False, skips_queue=True))

@@ -28,7 +28,7 @@ START_SECONDS = 60
 DESTROY_SECONDS = 15
 VERDICT_SECONDS = 90
 """How long Ray may go on listing, and placing work on, a node that is cut off."""
-LEAVING_SECONDS = wire.CLOSE_SECONDS + wire.LAST_WORDS_SECONDS
+LEAVING_SECONDS = wire.CLOSE_SECONDS + wire.LINGER_SECONDS
 """From the end of a worker's lease until its browser is gone, at worst."""
 
 

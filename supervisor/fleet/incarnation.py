@@ -14,7 +14,7 @@ from ...shared.channel import Channel, PeerGone
 from ...shared.errors import Code, FleetError
 from ...shared.processes import describe_exit
 from ...shared.sockets import open_socket
-from ...shared.tasks import Signal, doze, first_of
+from ...shared.tasks import Signal, first_of, sleep_aligned
 from .launcher import Worker
 from .lifecycle import is_frozen
 
@@ -151,9 +151,7 @@ class Incarnation:
         if not ending.process.startswith("browser"):
             return Fault(f"The {ending.process} {ending.how}")
         # A browser that is shutting down ends its services first.
-        give_up = time.monotonic() + (
-            wire.LAST_WORDS_SECONDS if ending.process == "browser" or ending.visible else 0.05
-        )
+        give_up = time.monotonic() + (wire.LINGER_SECONDS if ending.process == "browser" or ending.visible else 0.05)
         while await self.worker.browser_exit() is None and time.monotonic() < give_up:
             await asyncio.sleep(0.01)
         code = await self.worker.browser_exit()
@@ -183,7 +181,7 @@ class Incarnation:
                     return Fault(f"The {activity.suspended or silent} froze", in_browser=silent == "browser")
             else:
                 missed = idle = 0
-            await (asyncio.sleep(PING_SECONDS / 4) if silent else doze(self._rest))
+            await (asyncio.sleep(PING_SECONDS / 4) if silent else sleep_aligned(self._rest))
 
     async def close(self) -> bool:
         """Whether the browser exited in good order."""

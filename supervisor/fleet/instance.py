@@ -12,7 +12,7 @@ from ...shared import wire
 from ...shared.channel import internal_message
 from ...shared.errors import Code, FleetError
 from ...shared.settings import SupervisorSettings
-from ...shared.tasks import Signal, doze, first_of
+from ...shared.tasks import Signal, first_of, sleep_aligned
 from .. import metrics
 from ..store import Store
 from ..store.checkpoints import Jar
@@ -341,7 +341,7 @@ class Instance:
     async def _bloat(self, incarnation: Incarnation) -> tuple[Event, str]:
         budget, used, checked = self._settings.memory_budget or float("inf"), 0.0, 0.0
         while used <= budget:
-            await doze(MEMORY_CHECK_SECONDS)
+            await sleep_aligned(MEMORY_CHECK_SECONDS)
             # Measuring is slow, so an idle instance is measured seldom. A fresh one is as small as it gets.
             due = self.calls or self.last_used > checked or time.monotonic() - checked > 60
             if due and self.answered and self._settings.memory_budget:

@@ -163,7 +163,11 @@ class LocalLauncher:
             "NODE_COMPILE_CACHE": str(home.root / "cache"),
         }
         boot = wire.Boot(
-            secret=secret, folder=str(folder), lease=self._lease, will=str(_will_path(home, name)), listening=listening
+            secret=secret,
+            folder=str(folder),
+            lease=self._lease,
+            exit_checkpoint=str(_will_path(home, name)),
+            listening=listening,
         )
         command = [sys.executable, "-P", "-m", "browserfleet.worker", OWNER_FLAG + owner]
         try:

@@ -149,7 +149,7 @@ def _checked(request: Request, tool: BrowserTool) -> tuple[dict[str, Any], float
     return arguments, tool.seconds(request.caller.client.settings)
 
 
-def _step(request: Request, batch: browser.Batch, number: int, step: browser.Step) -> BrowserTool:
+def _step(request: Request, batch: browser.Batch, number: int, step: browser.BatchStep) -> BrowserTool:
     try:
         tool = request.caller.admit(step.tool, step.arguments or {})
         if not isinstance(tool, BrowserTool) or isinstance(

@@ -102,6 +102,8 @@ async def drag(step: Step, tool: browser.Drag) -> None:
         await mouse.move(*end, steps=6)
         await mouse.move(*end)
     finally:
-        await asyncio.shield(source.tab.tasks.spawn(mouse.up(), Error))
+        # It is not awaited on the way out, since a dialog would hold it.
+        release = source.tab.tasks.spawn(mouse.up(), Error)
+    await asyncio.shield(release)
     step.reply.say(f"Dragged {dragged} onto {onto}.")
     await step.settle(source.tab, acted_in=goal.document.frame)
