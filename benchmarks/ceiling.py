@@ -48,8 +48,8 @@ class Hosted(StandInWorker):
 
 
 async def supervise(folder):
+    from browserfleet.supervisor.daemon.server import Supervisor
     from browserfleet.supervisor.link import Client
-    from browserfleet.supervisor.server import Supervisor
 
     records, launcher = iter(msgspec.json.decode(input(), type=list[WorkerRecord])), StandInLauncher()
     launcher.start = lambda _: Hosted(next(records))

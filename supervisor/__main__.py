@@ -9,7 +9,7 @@ from ..shared.errors import FleetError
 from ..shared.home import Home
 from ..shared.settings import ClientSettings, SupervisorSettings
 from .config import read_config, settings_from
-from .election import supervise
+from .daemon.election import supervise
 from .link import Client
 
 if __name__ == "__main__":

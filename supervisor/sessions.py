@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from .files import FileAccess
-from .handover import Handover
+from .access.files import FileAccess
+from .access.handover import Handover
 from .store.registry import Registry
 
 if TYPE_CHECKING:

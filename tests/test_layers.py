@@ -32,12 +32,12 @@ def test_a_folder_keeps_to_its_layer(folder):
 
 
 def test_a_supervisor_without_a_cluster_never_imports_ray():
-    code = "import sys, browserfleet.supervisor.server, browserfleet.supervisor.front.http; print(*sys.modules)"
+    code = "import sys, browserfleet.supervisor.daemon.server, browserfleet.supervisor.front.http; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "mcp" in loaded and not {"ray", "playwright"} & {*loaded}
 
 
 def test_the_shim_imports_nothing_heavy():
-    code = "import sys, browserfleet.supervisor.cli.main, browserfleet.supervisor.shim; print(*sys.modules)"
+    code = "import sys, browserfleet.supervisor.cli.main, browserfleet.supervisor.cli.shim; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "click" in loaded and not {"asyncio", "mcp", "playwright", "psutil", "sqlite3", "zmq"} & {*loaded}

@@ -55,7 +55,7 @@ def _this_client() -> link.Client:
 def main(context: click.Context, **_: object) -> None:
     """Real browsers for AI agents. With no command: an MCP server on standard input and output."""
     if not context.invoked_subcommand:
-        from ..shim import Shim
+        from .shim import Shim
 
         Shim(current_home(), _this_client(), sys.stdout.buffer).run(sys.stdin.buffer)
         os._exit(0)  # The relay thread may hold standard output.
@@ -64,7 +64,7 @@ def main(context: click.Context, **_: object) -> None:
 @main.command(params=[*options_of(SupervisorSettings), *CLIENT_OPTIONS])
 def serve(**_: object) -> None:
     """Run the supervisor in the foreground; with --port, over HTTP too."""
-    from ..election import supervise
+    from ..daemon.election import supervise
 
     home, settings, client = current_home(), chosen(SupervisorSettings), _this_client()
     while not supervise(home, settings, client, on_demand=False, announce=lambda text: click.echo(text, err=True)):

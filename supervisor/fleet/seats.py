@@ -9,10 +9,10 @@ import msgspec
 from ...shared import wire
 from ...shared.errors import Code, FleetError
 from ...shared.text import clip
+from ..access.urls import checked_url
 from ..sessions import Session
 from ..store import Store
 from ..store.checkpoints import Jar
-from ..urls import checked_url
 from . import lifecycle
 
 

@@ -11,11 +11,11 @@ from ...shared import wire
 from ...shared.errors import Code, FleetError
 from ...shared.text import masked
 from ...shared.tools import BrowserTool, browser
+from ..access.urls import checked_url
 from ..browsers import ensure_browser
 from ..fleet.delivery import deliver
 from ..fleet.instance import Instance
 from ..fleet.plan import attach_spec
-from ..urls import checked_url
 from .caller import Result
 from .request import Request
 

@@ -8,7 +8,7 @@ from ...shared.errors import Code
 from ...shared.tools import Tool, check_served
 from ...shared.tools.arguments import find_tool, parse
 from ...shared.wire import Image
-from ..grants import EVERYTHING, Grants, refusal
+from ..access.grants import EVERYTHING, Grants, refusal
 from ..link import Client
 from ..sessions import LOCAL
 

@@ -10,8 +10,8 @@ from ...shared import storage_state
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
 from ...shared.tools.arguments import find_tool
+from ..access.grants import Grants
 from ..fleet.fleet import Fleet
-from ..grants import Grants
 from ..store import Store
 from ..store.checkpoints import Jar
 

@@ -21,9 +21,9 @@ from starlette.types import Receive, Scope, Send
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.settings import MAX_REQUEST_BYTES, SESSION_NAME, SupervisorSettings
+from ..access.files import safe_name
+from ..access.grants import refusal
 from ..dashboard.routes import Dashboard, static_file
-from ..files import safe_name
-from ..grants import refusal
 from ..link import Client
 from ..store.tokens import Token
 from .caller import Caller

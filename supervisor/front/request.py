@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
-from ..files import FileAccess
+from ..access.files import FileAccess
 from ..fleet.fleet import Fleet
 from ..fleet.instance import Instance
 from ..sessions import Session

@@ -8,7 +8,7 @@ import msgspec
 
 from ...shared.errors import Code, FleetError
 from ...shared.text import quote
-from ..grants import Grants
+from ..access.grants import Grants
 from .registry import Registry
 
 

@@ -5,10 +5,10 @@ import msgspec
 from ....shared.errors import Code, FleetError
 from ....shared.text import count
 from ....shared.tools import management as tools
+from ...access.grants import refusal
 from ...fleet import options
 from ...fleet.instance import Instance
 from ...fleet.lifecycle import State
-from ...grants import refusal
 from ..request import Request
 from .handlers import Json, handler
 

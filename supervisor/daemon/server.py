@@ -14,24 +14,24 @@ from typing import Any
 import msgspec
 import psutil
 
-from ..shared import VERSION, system
-from ..shared.errors import Code, FleetError
-from ..shared.home import Home
-from ..shared.settings import SupervisorSettings
-from ..shared.tasks import Tasks, logged
-from .files import trim_folder
-from .fleet.fleet import Fleet
-from .fleet.launcher import Launcher
-from .fleet.local import LocalLauncher
-from .front.caller import Caller
-from .front.commands import run_command
-from .front.dispatcher import Dispatcher
-from .front.local import LocalFront, Relay
-from .front.status import describe_fleet
-from .grants import EVERYTHING
-from .link import Client, Hello
-from .sessions import Session
-from .store import Store
+from ...shared import VERSION, system
+from ...shared.errors import Code, FleetError
+from ...shared.home import Home
+from ...shared.settings import SupervisorSettings
+from ...shared.tasks import Tasks, logged
+from ..access.files import trim_folder
+from ..access.grants import EVERYTHING
+from ..fleet.fleet import Fleet
+from ..fleet.launcher import Launcher
+from ..fleet.local import LocalLauncher
+from ..front.caller import Caller
+from ..front.commands import run_command
+from ..front.dispatcher import Dispatcher
+from ..front.local import LocalFront, Relay
+from ..front.status import describe_fleet
+from ..link import Client, Hello
+from ..sessions import Session
+from ..store import Store
 
 TICK_SECONDS = 0.5
 CHORES_SECONDS = 30
@@ -141,7 +141,7 @@ class Supervisor:
                 Code.CONFLICT, f"The supervisor already serves {self._url}. Run `browserfleet stop` to change that."
             )
         _protocol()
-        from .front.http import HttpFront
+        from ..front.http import HttpFront
 
         front = HttpFront(self._home, self._dispatcher, settings, client)
         self._url, self._http_error = front.url, None
@@ -149,7 +149,7 @@ class Supervisor:
         return front.url
 
     async def _serve_bridge(self, port: int | None = None, *, only_if_paired: bool = False) -> int | None:
-        from .bridge import Bridge, cdp, pairing  # Most supervisors never need WebSockets.
+        from ..bridge import Bridge, cdp, pairing  # Most supervisors never need WebSockets.
 
         if only_if_paired and all(each.name != pairing.SUPERVISOR for each in pairing.pairings(self._home)):
             return None
@@ -224,7 +224,7 @@ class Supervisor:
 @functools.cache
 def _protocol() -> Any:
     gc.disable()  # The import makes a million objects that all stay.
-    from .front import protocol
+    from ..front import protocol
 
     gc.freeze()
     gc.enable()
@@ -234,7 +234,7 @@ def _protocol() -> Any:
 def _launcher_for(home: Home, settings: SupervisorSettings) -> Launcher:
     if not settings.ray_address:
         return LocalLauncher(home, settings.worker_lease)
-    from .fleet.cluster import RayLauncher
+    from ..fleet.cluster import RayLauncher
 
     return RayLauncher(home, settings)
 

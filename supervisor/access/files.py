@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote as quote_url
 
-from ..shared.errors import Code, FleetError, file_error
-from ..shared.home import Home
-from ..shared.text import quote
-from ..shared.wire import Saved, SaveFile
+from ...shared.errors import Code, FleetError, file_error
+from ...shared.home import Home
+from ...shared.text import quote
+from ...shared.wire import Saved, SaveFile
+from ..link import Client
 from .grants import refusal
-from .link import Client
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u202a-\u202e\u2066-\u2069]')
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import filelock
 
-from ..shared.errors import file_error
-from ..shared.home import Home
-from ..shared.settings import SupervisorSettings
-from .link import Client
+from ...shared.errors import file_error
+from ...shared.home import Home
+from ...shared.settings import SupervisorSettings
+from ..link import Client
 
 
 def supervise(

@@ -3,9 +3,9 @@
 import re
 from urllib.parse import urlsplit
 
-from ..shared import system
-from ..shared.errors import Code, FleetError
-from ..shared.text import quote
+from ...shared import system
+from ...shared.errors import Code, FleetError
+from ...shared.text import quote
 from .files import FileAccess
 from .grants import refusal
 

@@ -2,8 +2,8 @@
 
 import time
 
-from ..shared.errors import Code, FleetError
-from ..shared.tasks import Signal
+from ...shared.errors import Code, FleetError
+from ...shared.tasks import Signal
 
 LEASE_SECONDS = 120
 """A person whose dashboard has been silent for this long is taken to have left."""

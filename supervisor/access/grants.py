@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from ..shared.errors import Code, FleetError
-from ..shared.text import quote
-from ..shared.tools import Tool
+from ...shared.errors import Code, FleetError
+from ...shared.text import quote
+from ...shared.tools import Tool
 
 AGENT_LAUNCH_OPTIONS = frozenset({
     "color_scheme", "contrast", "device_scale_factor", "forced_colors", "geolocation", "has_touch", "headless",

@@ -11,12 +11,12 @@ from typing import Any, BinaryIO, cast
 
 import msgspec
 
-from ..shared.errors import Code, FleetError
-from ..shared.home import Home
-from ..shared.settings import MAX_REQUEST_BYTES
-from ..shared.text import well_formed
-from . import link
-from .link import Client, Link
+from ...shared.errors import Code, FleetError
+from ...shared.home import Home
+from ...shared.settings import MAX_REQUEST_BYTES
+from ...shared.text import well_formed
+from .. import link
+from ..link import Client, Link
 
 Id = str | int
 _TOO_LARGE = FleetError(Code.TOO_LARGE, "A request may be 16 MB at most. Put large data in a file, and give its path.")

@@ -1,0 +1,1 @@
+"""The supervisor's process: its election, and the server that puts the parts together."""
