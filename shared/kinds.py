@@ -27,3 +27,13 @@ class Kind(StrEnum):
     def has_full_access(self) -> bool:
         """False if only shared tabs can be reached, each on its own origin and through a part of the protocol."""
         return self is not Kind.EXTENSION
+
+    @property
+    def uses_bridge(self) -> bool:
+        """Whether its browser connects to us, when it likes. The instance waits for it, and needs its own grant."""
+        return self is Kind.EXTENSION
+
+    @property
+    def detaches_when_unused(self) -> bool:
+        """Whether being attached is a nuisance: Chrome shows a bar for as long as its tabs are debugged."""
+        return self is Kind.EXTENSION

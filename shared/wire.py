@@ -42,10 +42,9 @@ class Checkpoint(Struct, kw_only=True):
 
 
 class LaunchSpec(Struct, kw_only=True):
+    kind: Kind
     executable: str
     headless: bool
-    shared: bool
-    """One context for all sessions (a profile), or one for each (a scratch browser)."""
     user_data_dir: str | None = None
     sandbox: bool | None = None
     environment: dict[str, str] = {}
@@ -60,13 +59,11 @@ class LaunchSpec(Struct, kw_only=True):
     cdp_endpoint: str | None = None
     """Of someone else's browser, which is attached to, and never ended or checkpointed."""
     bridge_token: str = ""
-    """Set if that endpoint is our relay to the extension."""
+    """What our relay to the extension asks of a worker."""
 
     @property
-    def kind(self) -> Kind:
-        if self.cdp_endpoint:
-            return Kind.EXTENSION if self.bridge_token else Kind.ATTACHED
-        return Kind.PROFILE if self.shared else Kind.SCRATCH
+    def shared(self) -> bool:
+        return self.kind.shares_context
 
 
 class Viewport(Struct, frozen=True):

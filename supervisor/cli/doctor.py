@@ -10,6 +10,7 @@ import click
 from ...shared import VERSION, system, wire
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
+from ...shared.kinds import Kind
 from ...shared.settings import SupervisorSettings
 from .. import link
 from ..config import read_config, settings_from
@@ -31,7 +32,7 @@ def _home(home: Home, _client: link.Client) -> str:
 
 
 def _browser(home: Home, client: link.Client) -> str:
-    return launch_spec(home, client, None, {}, shared=False).executable
+    return launch_spec(home, client, None, {}, kind=Kind.SCRATCH).executable
 
 
 def _launch(_home: Home, client: link.Client) -> str:
@@ -39,13 +40,13 @@ def _launch(_home: Home, client: link.Client) -> str:
         incarnation = Incarnation(LocalLauncher(home, 10).start(Placement()), lambda _: None)
         try:
             await incarnation.worker.listening()
-            return await incarnation.launch(launch_spec(home, client, None, {}, shared=False), wire.Checkpoint())
+            return await incarnation.launch(launch_spec(home, client, None, {}, kind=Kind.SCRATCH), wire.Checkpoint())
         except FleetError as error:
             if error.code is not Code.LAUNCH_FAILED:
                 raise
             advice = "Install the libraries that it names, or choose another browser with --executable-path."
             raise FleetError(
-                error.code, f"{error.message}\n{await incarnation.worker.last_words()}\n{advice}"
+                error.code, f"{error.message}\n{await incarnation.worker.stderr_tail()}\n{advice}"
             ) from error
         finally:
             await incarnation.destroy()

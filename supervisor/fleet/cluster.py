@@ -205,8 +205,8 @@ class RayWorker:
     async def megabytes(self) -> float:
         return await self._ask_or("megabytes", 0, DESTROY_SECONDS)
 
-    async def last_words(self) -> str:
-        return await self._ask_or("last_words", "")
+    async def stderr_tail(self) -> str:
+        return await self._ask_or("stderr_tail", "")
 
     async def destroy(self) -> list[wire.Stored | wire.Seated]:
         """A node that is cut off looks like one that is dead, and its browser may run on until its lease ends."""

@@ -10,6 +10,7 @@ import msgspec
 
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
+from ...shared.kinds import Kind
 from ...shared.policy import Policy
 from ...shared.settings import RECONNECT_SECONDS, SupervisorSettings
 from ...shared.tasks import Tasks
@@ -17,14 +18,23 @@ from ...shared.wire import LaunchSpec
 from ..link import Client
 from ..sessions import Session, Sessions
 from ..store import Store
-from ..store.checkpoints import Jar
+from ..store.checkpoints import CheckpointOwner
 from ..store.profiles import Profile
 from . import storage_state
 from .admission import Admission
 from .instance import Instance, InstanceRow
 from .launcher import Launcher, WorkerRecord
 from .lifecycle import State
-from .plan import Plan, launch_spec, policy_of, spec_with_passwords, starting_logins, viewport_of, with_passwords
+from .plan import (
+    Plan,
+    decode_plan,
+    launch_spec,
+    policy_of,
+    spec_with_passwords,
+    starting_logins,
+    viewport_of,
+    with_passwords,
+)
 from .seats import Seat
 
 if TYPE_CHECKING:
@@ -60,7 +70,7 @@ class Fleet:
         """Takes over what an earlier supervisor left in the registry."""
         sessions = {session.id: session for session in self.sessions}
         for columns in self._store.registry.execute("SELECT * FROM browser_instances").fetchall():
-            plan = msgspec.json.decode(columns["plan"], type=Plan)
+            plan = decode_plan(columns["plan"])
             instance = self._admit(msgspec.convert(dict(columns), InstanceRow, strict=False), plan)
             instance.seats.load(sessions)
             self.admission.sessions.holders.update(seat.session for seat in instance.seats if seat.saved.state.tabs)
@@ -92,13 +102,13 @@ class Fleet:
         for session in self.sessions if instance.state is State.STOPPED else ():
             if session.row.active_instance_id == instance.id:
                 alias = instance.row.profile_alias
-                kind = f"profile {alias}" if alias else instance.kind
-                farewell = f"Your instance {instance.id} ({kind}) was stopped: {instance.stop_reason}."
-                session.activate(None, None if instance.error else farewell)
+                label = f"profile {alias}" if alias else instance.kind_label
+                notice = f"Your instance {instance.id} ({label}) was stopped: {instance.stop_reason}."
+                session.activate(None, None if instance.error else notice)
 
     def seat(self, instance: Instance, session: Session, client: Client) -> Seat:
         # A grant for the extension is one for whatever the person has shared, on any network.
-        given = Policy(public_only=True) if instance.kind == "extension" else instance.plan.spec.policy
+        given = instance.plan.spec.policy if instance.kind.has_full_access else Policy(public_only=True)
         if not given.covers(policy_of(client)):
             advice = "Stop it first, or launch an ephemeral copy."
             raise FleetError(
@@ -106,7 +116,7 @@ class Fleet:
             )
         if seat := instance.seats.of(session):
             return seat
-        logins = {} if instance.plan.spec.shared else starting_logins(client)
+        logins = {} if instance.kind.shares_context else starting_logins(client)
         seat = instance.seats.join(
             session, None if "viewport" in instance.plan.options else viewport_of(client.settings)
         )
@@ -126,29 +136,37 @@ class Fleet:
             raise FleetError(
                 Code.UNAVAILABLE, "No extension is paired, or its port is taken. Run `browserfleet extension`."
             )
-        spec = LaunchSpec(executable="", headless=False, shared=True, cdp_endpoint=f"ws://127.0.0.1:{self.bridge.port}")
-        spec.bridge_token = self._bridge_token
-        instance = next((each for each in self if each.kind == "extension" and not each.stop_reason), None)
+        spec = LaunchSpec(
+            kind=Kind.EXTENSION,
+            executable="",
+            headless=False,
+            cdp_endpoint=f"ws://127.0.0.1:{self.bridge.port}",
+            bridge_token=self._bridge_token,
+        )
+        instance = next((each for each in self if each.kind.uses_bridge and not each.stop_reason), None)
         instance = instance or self._create(Plan(spec=spec), state=State.SLEEPING)
         instance.plan.spec = spec  # An earlier supervisor had another token.
         return instance
 
     async def await_browser(self, instance: Instance) -> None:
         """We cannot start a person's Chrome, only wait a little for it."""
-        if instance.kind == "extension":
+        if instance.kind.uses_bridge:
             self.paired_chrome()
             assert self.bridge
             await self.bridge.connect(RECONNECT_SECONDS)
             instance.wake()
 
-    def _spec(self, client: Client, profile: Profile | None, options: dict[str, Any], **kind: bool) -> LaunchSpec:
+    def _spec(
+        self, client: Client, profile: Profile | None, options: dict[str, Any], kind: Kind, *, copy: bool = False
+    ) -> LaunchSpec:
         spec = launch_spec(
             self._home,
             client,
             profile and self._store.profiles.opened(profile),
             options,
             on_cluster=bool(self._settings.ray_address),
-            **kind,
+            kind=kind,
+            copy=copy,
         )
         return spec_with_passwords(spec, self._store.vault.seal)
 
@@ -159,7 +177,7 @@ class Fleet:
         def load(instance: Instance) -> int:
             return sum(seat.session in self.admission.sessions.holders for seat in instance.seats)
 
-        spec = self._spec(client, None, {}, shared=False)
+        spec = self._spec(client, None, {}, Kind.SCRATCH)
         fitting = [each for each in self if each.plan.spec == spec and not each.stop_reason]
         own = [each for each in fitting if each.seats.of(session)]
         roomy = [
@@ -167,23 +185,23 @@ class Fleet:
             for each in fitting
             if load(each) < self._settings.sessions_per_browser and each.state is not State.FAILED
         ]
-        return next(iter(own or roomy), None) or self._create(Plan(spec=spec, party=session.id))
+        return next(iter(own or roomy), None) or self._create(Plan(spec=spec, requester=session.id))
 
     def throwaway(
         self, session: Session, client: Client, options: dict[str, Any], alias: str | None, account_id: int | None
     ) -> Instance:
         """With an `alias`, it starts from that profile's logins."""
         profile = self._store.profiles.get(alias) if alias else None
-        spec = self._spec(client, profile, options, shared=True, copy=True)
-        plan = Plan(spec=spec, options=self._sealed(options), owner=session.row.owner, party=session.id)
+        spec = self._spec(client, profile, options, Kind.PROFILE, copy=True)
+        plan = Plan(spec=spec, options=self._sealed(options), owner=session.row.owner, requester=session.id)
         if not profile:
             return self._create(plan)
         if not self.of_profile(profile.alias):
             storage_state.load_if_changed(self._store, profile)
-        plan.copy_of, logins = profile.alias, self._store.checkpoints.load(Jar(profile.alias)).entries
+        plan.copy_of, logins = profile.alias, self._store.checkpoints.load(CheckpointOwner(profile.alias)).entries
         instance = self._create(plan, None, account_id)
         self._store.checkpoints.store(
-            Jar(instance_id=instance.id), {origin: {**items} for origin, items in logins.items()}
+            CheckpointOwner(instance_id=instance.id), {origin: {**items} for origin, items in logins.items()}
         )
         return instance
 
@@ -198,11 +216,14 @@ class Fleet:
         if instance:
             _check_joinable(instance, profile, self._sealed(options), account_id)
             return instance
-        spec = self._spec(client, profile, options, shared=True)
+        spec = self._spec(client, profile, options, Kind.PROFILE)
         storage_state.load_if_changed(self._store, profile)
         self._store.profiles.mark_used(profile.alias)
         plan = Plan(
-            spec=spec, options=self._sealed(options), storage_state_path=profile.storage_state_path, party=session.id
+            spec=spec,
+            options=self._sealed(options),
+            storage_state_path=profile.storage_state_path,
+            requester=session.id,
         )
         return self._create(plan, profile.alias, account_id)
 
@@ -237,7 +258,7 @@ class Fleet:
         for instance in self:
             if instance.seats or instance.row.keep_alive or instance.calls:
                 continue
-            unused = not (instance.kind == "extension" and self.bridge and self.bridge.connected)
+            unused = not (instance.kind.uses_bridge and self.bridge and self.bridge.connected)
             linger = 0 if self.admission.instances.waiting else self._settings.instance_linger
             if unused and time.monotonic() - instance.seats.empty_since >= linger:
                 instance.stop("no session used it")

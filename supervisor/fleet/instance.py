@@ -11,11 +11,12 @@ import msgspec
 from ...shared import wire
 from ...shared.channel import internal_message
 from ...shared.errors import Code, FleetError
+from ...shared.kinds import Kind
 from ...shared.settings import SupervisorSettings
 from ...shared.tasks import Signal, first_of, sleep_aligned
 from .. import metrics
 from ..store import Store
-from ..store.checkpoints import Jar
+from ..store.checkpoints import CheckpointOwner
 from . import lifecycle, storage_state
 from .admission import Admission
 from .incarnation import Fault, Incarnation
@@ -58,8 +59,8 @@ class Instance:
         """Why it could not be woken."""
         self.id, self.row, self.plan = row.id, row, plan
         self._store, self._launcher, self._settings = store, launcher, settings
-        jar = Jar(row.profile_alias) if row.profile_alias else Jar(instance_id=row.id)
-        self.seats = Seats(store, row.id, jar if plan.spec.shared else None)
+        owner = CheckpointOwner(row.profile_alias) if row.profile_alias else CheckpointOwner(instance_id=row.id)
+        self.seats = Seats(store, row.id, owner if self.kind.shares_context else None)
         self.incarnation: Incarnation | None = None
         self.changed = Signal()
         self.takes_calls = False
@@ -83,13 +84,15 @@ class Instance:
         return self.row.state
 
     @property
-    def kind(self) -> str:
-        spec = self.plan.spec
-        if spec.cdp_endpoint:
-            return "extension" if spec.bridge_token else "attached"
-        if self.alias:
-            return "copy" if self.plan.copy_of else "profile"
-        return "throwaway" if spec.shared else "scratch"
+    def kind(self) -> Kind:
+        return self.plan.spec.kind
+
+    @property
+    def kind_label(self) -> str:
+        """The kind as callers see it, which also says where a shared context got its logins."""
+        if self.kind is not Kind.PROFILE or self.row.profile_alias:
+            return self.kind.value
+        return "copy" if self.plan.copy_of else "throwaway"
 
     @property
     def alias(self) -> str | None:
@@ -110,7 +113,7 @@ class Instance:
 
     @property
     def _losses(self) -> str:
-        return "Its tabs are as they were, but earlier refs are lost." if self.plan.spec.cdp_endpoint else LOST
+        return LOST if self.kind.owns_browser else "Its tabs are as they were, but earlier refs are lost."
 
     def wake(self) -> None:
         if self.state in (State.SLEEPING, State.FAILED):
@@ -223,7 +226,7 @@ class Instance:
                 return self.changed.notify()
             self._count_restart(fault.cause)
             await self._discard()
-        if not (self.row.keep_alive or self.seats or self.kind == "extension"):
+        if not (self.row.keep_alive or self.seats or self.kind.uses_bridge):
             self.stop("its processes were gone")
         elif self.state not in (State.FAILED, State.STOPPING):
             self.row.state = State.RECOVERING if self.row.keep_alive else State.SLEEPING
@@ -232,7 +235,7 @@ class Instance:
 
     async def _launch(self) -> None:
         spec = spec_with_passwords(self.plan.spec, self._store.vault.open)
-        await self._admission.instances.enter(self, self.plan.party)
+        await self._admission.instances.enter(self, self.plan.requester)
         async with self._admission.launches:
             for placement in range(1, MOST_PLACEMENTS + 1):
                 try:
@@ -243,26 +246,26 @@ class Instance:
                         raise
 
     async def _launch_now(self, spec: wire.LaunchSpec) -> None:
-        jar, alias, checkpoints = self.seats.shared_jar, self.row.profile_alias, self._store.checkpoints
+        owner, alias, checkpoints = self.seats.shared_owner, self.row.profile_alias, self._store.checkpoints
         node = self._store.profiles.get(alias).node if alias else None
         worker = self._launcher.start(Placement(here=not spec.headless, node=node, exclusive=bool(alias)))
         self.incarnation, self.answered = Incarnation(worker, self._serve, self._settings.worker_lease), False
         self.save()
         try:
             await worker.listening()
-            if alias and jar and worker.record.node != node:
-                checkpoints.distrust_directory(jar)
+            if alias and owner and worker.record.node != node:
+                checkpoints.distrust_directory(owner)
                 self._store.profiles.update(alias, {"node": worker.record.node})
             self.save()
-            await self.incarnation.launch(spec, checkpoints.load(jar) if jar else wire.Checkpoint())
+            await self.incarnation.launch(spec, checkpoints.load(owner) if owner else wire.Checkpoint())
         except FleetError as error:
-            message = await self._with_last_words(error.message)
+            message = await self._with_stderr_tail(error.message)
             await self._discard()
             raise FleetError(error.code, message) from error
         self.last_used = time.monotonic()
 
-    async def _with_last_words(self, message: str) -> str:
-        words = await self.incarnation.worker.last_words() if self.incarnation else ""
+    async def _with_stderr_tail(self, message: str) -> str:
+        words = await self.incarnation.worker.stderr_tail() if self.incarnation else ""
         return f"{message}\nThe browser's last output:\n{words}" if words else message
 
     async def _start(self) -> Event:
@@ -300,7 +303,9 @@ class Instance:
         incarnation = self.incarnation
         assert incarnation
         watches = [] if not self.plan.spec.headless else [self._idleness(), self._bloat(incarnation)]
-        found = await first_of(incarnation.fault(), *watches, *([self._disuse()] if self.kind == "extension" else []))
+        found = await first_of(
+            incarnation.fault(), *watches, *([self._disuse()] if self.kind.detaches_when_unused else [])
+        )
         self.takes_calls = False
         if not isinstance(found, Fault):
             event, notice = found
@@ -308,13 +313,13 @@ class Instance:
             await self._close()
             return event
         self.last_fault = found.cause
-        if found.orderly and self.kind == "extension":  # It connects again by itself.
+        if found.orderly and self.kind.uses_bridge:  # It connects again by itself.
             self.last_fault = "The extension went away"
             self.seats.announce(f"The extension was away for a while. {self._losses}")
             await self._discard()
             return Event.RESTED
         if found.orderly and not self.plan.spec.headless:
-            self.stop_reason = "its browser went away" if self.plan.spec.cdp_endpoint else "its window was closed"
+            self.stop_reason = "its window was closed" if self.kind.owns_browser else "its browser went away"
             incarnation.hang_up()
             return Event.STOP
         self.seats.blame(found.in_browser)
@@ -322,7 +327,7 @@ class Instance:
         incarnation.hang_up()
         if self.answered or time.monotonic() - incarnation.started > lifecycle.STEADY_SECONDS:
             self._crashes = 0
-        return await self._count_crash(await self._with_last_words(f"{found.cause}."))
+        return await self._count_crash(await self._with_stderr_tail(f"{found.cause}."))
 
     async def _idleness(self) -> tuple[Event, str]:
         limit = self._settings.sleep_after or float("inf")
@@ -356,8 +361,8 @@ class Instance:
         launched = self.incarnation and self.incarnation.worker.record.processes.driver
         clean = bool(launched and self.incarnation and await self.incarnation.close())
         await self._discard()
-        if clean and self.row.profile_alias and self.seats.shared_jar:
-            self._store.checkpoints.trust_directory(self.seats.shared_jar)
+        if clean and self.row.profile_alias and self.seats.shared_owner:
+            self._store.checkpoints.trust_directory(self.seats.shared_owner)
 
     async def _discard(self) -> None:
         if self.incarnation:

@@ -58,8 +58,8 @@ class Keeper:
     async def megabytes(self) -> float:
         return await self._worker.megabytes()
 
-    async def last_words(self) -> str:
-        return await self._worker.last_words()
+    async def stderr_tail(self) -> str:
+        return await self._worker.stderr_tail()
 
     async def destroy(self) -> list[wire.Stored | wire.Seated]:
         return await self._worker.destroy() if hasattr(self, "_worker") else []

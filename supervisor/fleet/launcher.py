@@ -79,7 +79,7 @@ class Worker(Protocol):
 
     async def megabytes(self) -> float: ...
 
-    async def last_words(self) -> str:
+    async def stderr_tail(self) -> str:
         """The tail of the browser's standard error."""
         ...
 

@@ -80,7 +80,7 @@ class LocalWorker:
             return int(code) if code.isdigit() else -signal.Signals[name]
         return None
 
-    async def last_words(self) -> str:
+    async def stderr_tail(self) -> str:
         lines = [_BROWSER_LINE.sub(r"\1", line) for line in self._log_text().splitlines()]
         # Without a desktop, every start complains of D-Bus.
         telling = [line[:300] for line in lines if line.strip() and "pw:browser" not in line and "dbus" not in line]

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+import msgspec
 from msgspec.structs import replace
 
 from ...shared import system
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
+from ...shared.kinds import Kind
 from ...shared.policy import Policy, split_origins
 from ...shared.settings import ClientSettings
 from ...shared.wire import Entries, LaunchSpec
@@ -23,8 +24,12 @@ from . import storage_state
 from .options import BROWSER_OPTIONS, CONTEXT_OPTIONS
 from .proxies import proxy_settings
 
+PLAN_VERSION = 2
+"""Raised with each migration that rewrites the stored plans."""
 
-class Plan(Struct, kw_only=True):
+
+class Plan(msgspec.Struct, kw_only=True):
+    version: int = PLAN_VERSION
     spec: LaunchSpec
     options: dict[str, Any] = {}
     """The launch options as they were asked for."""
@@ -33,8 +38,20 @@ class Plan(Struct, kw_only=True):
     storage_state_path: str | None = None
     copy_of: str | None = None
     """The profile whose logins it started with."""
-    party: str = ""
+    requester: str = ""
     """The session that asked for it."""
+
+
+class _Versioned(msgspec.Struct):
+    version: int = 1
+
+
+def decode_plan(stored: str) -> Plan:
+    version = msgspec.json.decode(stored, type=_Versioned).version
+    if version != PLAN_VERSION:
+        problem = f"The registry has a launch plan of version {version}, and this browserfleet reads {PLAN_VERSION}."
+        raise FleetError(Code.VERSION_MISMATCH, f"{problem} Upgrade, or use another BROWSERFLEET_HOME.")
+    return msgspec.json.decode(stored, type=Plan)
 
 
 def with_passwords(options: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
@@ -105,7 +122,7 @@ def _flag_options(settings: ClientSettings) -> dict[str, Any]:
 
 def attach_spec(client: Client, endpoint: str) -> LaunchSpec:
     return LaunchSpec(
-        executable="", headless=False, shared=True, cdp_endpoint=endpoint, init_scripts=_init_scripts(client)
+        kind=Kind.ATTACHED, executable="", headless=False, cdp_endpoint=endpoint, init_scripts=_init_scripts(client)
     )
 
 
@@ -126,7 +143,7 @@ def launch_spec(
     profile: Profile | None,
     options: dict[str, Any],
     *,
-    shared: bool,
+    kind: Kind,
     copy: bool = False,
     on_cluster: bool = False,
 ) -> LaunchSpec:
@@ -164,9 +181,9 @@ def launch_spec(
     browser.pop("headless", None)
     policy = policy_of(client)
     return LaunchSpec(
+        kind=kind,
         executable=executable,
         headless=headless,
-        shared=shared,
         user_data_dir=profile.directory(home) if profile and not copy else None,
         policy=policy.plus(split_origins(profile.allowed_origins), split_origins(profile.blocked_origins))
         if profile

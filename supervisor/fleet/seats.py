@@ -12,7 +12,7 @@ from ...shared.text import clip
 from ..access.urls import checked_url
 from ..sessions import Session
 from ..store import Store
-from ..store.checkpoints import Jar
+from ..store.checkpoints import CheckpointOwner
 from . import lifecycle
 
 
@@ -32,8 +32,8 @@ class Seat:
 
 
 class Seats:
-    def __init__(self, store: Store, instance_id: int, shared_jar: Jar | None) -> None:
-        self._store, self._instance_id, self.shared_jar = store, instance_id, shared_jar
+    def __init__(self, store: Store, instance_id: int, shared_owner: CheckpointOwner | None) -> None:
+        self._store, self._instance_id, self.shared_owner = store, instance_id, shared_owner
         self._seats: dict[str, Seat] = {}
         self.empty_since = time.monotonic()
 
@@ -79,21 +79,21 @@ class Seats:
 
         registry.record((seat.session.id, self._instance_id), write)
 
-    def _jar(self, session_id: str, context: str = "") -> Jar:
-        return Jar(None, self._instance_id, session_id, context)
+    def _owner(self, session_id: str, context: str = "") -> CheckpointOwner:
+        return CheckpointOwner(None, self._instance_id, session_id, context)
 
     def start_with(self, session: Session, logins: wire.Entries) -> None:
-        self._store.checkpoints.store(self._jar(session.id), {origin: {**items} for origin, items in logins.items()})
+        self._store.checkpoints.store(self._owner(session.id), {origin: {**items} for origin, items in logins.items()})
 
     def opening(self, seat: Seat) -> wire.Opening:
-        names = [*[""] * (not self.shared_jar), *seat.saved.state.contexts]
-        checkpoints = {name: self._store.checkpoints.load(self._jar(seat.session.id, name)) for name in names}
+        names = [*[""] * (not self.shared_owner), *seat.saved.state.contexts]
+        checkpoints = {name: self._store.checkpoints.load(self._owner(seat.session.id, name)) for name in names}
         return wire.Opening(state=seat.saved.state, checkpoints=checkpoints)
 
     def announce(self, notice: str) -> None:
         for seat in self:
             # A session that has had no reply from this instance has lost nothing.
-            if seat.saved.state.tabs or not self.shared_jar or seat.session.calls:
+            if seat.saved.state.tabs or not self.shared_owner or seat.session.calls:
                 self._tell(seat, notice)
 
     def _tell(self, seat: Seat, notice: str) -> None:
@@ -126,11 +126,11 @@ class Seats:
     def serve(self, message: wire.ToSupervisor) -> object:
         """Does what a worker asks on a session's behalf."""
         match message:
-            case wire.Stored(session=None) if self.shared_jar:
-                self._store.checkpoints.store(self.shared_jar, message.changes, whole=message.whole)
+            case wire.Stored(session=None) if self.shared_owner:
+                self._store.checkpoints.store(self.shared_owner, message.changes, whole=message.whole)
             case wire.Stored(session=str(session_id)) if session_id in self._seats:
                 self._store.checkpoints.store(
-                    self._jar(session_id, message.context), message.changes, whole=message.whole
+                    self._owner(session_id, message.context), message.changes, whole=message.whole
                 )
             case wire.Seated() if (seat := self._seats.get(message.session)) and seat.saved.state != message.state:
                 seat.saved.state = message.state

@@ -9,7 +9,7 @@ from ...shared.home import write_atomically
 from ...shared.storage_state import dump, parse
 from ...shared.wire import Entries
 from ..store import Store
-from ..store.checkpoints import Jar
+from ..store.checkpoints import CheckpointOwner
 from ..store.profiles import Profile
 
 MOST_BYTES = 256 * 2**20
@@ -48,7 +48,7 @@ def load_if_changed(store: Store, profile: Profile) -> None:
         entries = parse(str(path), data)
         store.registry.catch_up()
         with store.registry.transaction():
-            store.checkpoints.replace(Jar(profile.alias), entries)
+            store.checkpoints.replace(CheckpointOwner(profile.alias), entries)
             store.profiles.update(profile.alias, {"storage_state_digest": _digest(data)})
 
 
@@ -60,7 +60,7 @@ def write(store: Store, alias: str, path: Path) -> str | None:
             return None
         if (present := _content(path)) and _digest(present) != profile.storage_state_digest:
             return f"{path} was changed by someone else, so it was not overwritten. The next launch loads it."
-        data = dump(store.checkpoints.load(Jar(alias)).entries)
+        data = dump(store.checkpoints.load(CheckpointOwner(alias)).entries)
         try:
             write_atomically(path, data)
         except OSError as error:

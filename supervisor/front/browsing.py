@@ -51,7 +51,7 @@ async def browse(request: Request, tool: BrowserTool) -> Result:
         settings=client.settings,
         search_path=os.pathsep.join([client.search_path, os.path.join(client.cwd or "", "node_modules", ".bin")]),
         max_tabs=request.fleet.max_tabs,
-        trusted=request.caller.grants.admin or instance.kind == "extension",
+        trusted=request.caller.grants.admin or not instance.kind.has_full_access,
     )
     outcome, news = await deliver(instance, seat, call, seconds)
     failure = outcome.failure and FleetError(outcome.failure.code, outcome.failure.message)

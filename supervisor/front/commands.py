@@ -13,7 +13,7 @@ from ...shared.tools.arguments import find_tool
 from ..access.grants import Grants
 from ..fleet.fleet import Fleet
 from ..store import Store
-from ..store.checkpoints import Jar
+from ..store.checkpoints import CheckpointOwner
 
 # No paths: they belong to one machine, and a file from elsewhere must not choose a program to run.
 _PORTABLE_PROFILE = (
@@ -47,7 +47,7 @@ def _describe_profile(home: Home, store: Store, fleet: Fleet, alias: str) -> dic
         "directory": profile.directory(home),
         "profile": _only(msgspec.structs.asdict(profile), _PORTABLE_PROFILE),
         "accounts": [_only(msgspec.structs.asdict(each), _PORTABLE_ACCOUNT) for each in accounts],
-        "storage_state": json.loads(storage_state.dump(store.checkpoints.load(Jar(profile.alias)).entries)),
+        "storage_state": json.loads(storage_state.dump(store.checkpoints.load(CheckpointOwner(profile.alias)).entries)),
     }
 
 
@@ -67,7 +67,7 @@ def run_command(home: Home, store: Store, fleet: Fleet, command: str, arguments:
             accounts = [_only(each, _PORTABLE_ACCOUNT) for each in arguments["accounts"]]
             with store.registry.transaction():
                 _add_profile(store, arguments["alias"], _only(arguments["profile"], _PORTABLE_PROFILE), accounts)
-                store.checkpoints.replace(Jar(arguments["alias"]), logins)
+                store.checkpoints.replace(CheckpointOwner(arguments["alias"]), logins)
         case "token create":
             grants = msgspec.convert(arguments["grants"], Grants)
             profiles = tuple(store.profiles.get(alias).alias for alias in grants.profiles)

@@ -38,11 +38,11 @@ class Request:
         grants = self.caller.grants
         if grants.admin or instance.row.profile_alias:
             return grants.allows_profile(instance.row.profile_alias or "")
-        if instance.kind == "extension":
+        if instance.kind.uses_bridge:
             return grants.allows_extension
-        if endpoint := instance.plan.spec.cdp_endpoint:
-            return endpoint == self.caller.client.settings.cdp_endpoint
-        if instance.plan.spec.shared:
+        if not instance.kind.owns_browser:
+            return instance.plan.spec.cdp_endpoint == self.caller.client.settings.cdp_endpoint
+        if instance.kind.shares_context:
             return instance.plan.owner == self.caller.owner
         return any(seat.session.row.owner == self.caller.owner for seat in instance.seats)
 

@@ -6,7 +6,7 @@ from ...shared.wire import COOKIES, Changes, Checkpoint, Entries
 from .registry import Registry
 
 
-class Jar(NamedTuple):
+class CheckpointOwner(NamedTuple):
     """Whose checkpoint it is. It is deleted with any of these."""
 
     profile_alias: str | None = None
@@ -23,43 +23,46 @@ class Checkpoints:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
 
-    def load(self, jar: Jar) -> Checkpoint:
+    def load(self, owner: CheckpointOwner) -> Checkpoint:
         self._registry.catch_up()
-        stale = self._registry.execute("SELECT origin FROM jar_origins WHERE jar = ? AND stale", jar.name)
-        return Checkpoint(entries=self._entries(jar), stale_origins=[row[0] for row in stale])
+        stale = self._registry.execute("SELECT origin FROM jar_origins WHERE jar = ? AND stale", owner.name)
+        return Checkpoint(entries=self._entries(owner), stale_origins=[row[0] for row in stale])
 
-    def _entries(self, jar: Jar) -> Entries:
+    def _entries(self, owner: CheckpointOwner) -> Entries:
         entries: Entries = {}
         rows = self._registry.execute(
-            "SELECT origin, key, value FROM jar_entries WHERE jar = ? ORDER BY rowid", jar.name
+            "SELECT origin, key, value FROM jar_entries WHERE jar = ? ORDER BY rowid", owner.name
         )
         for origin, key, value in rows:
             entries.setdefault(origin, {})[key] = value
         return entries
 
-    def store(self, jar: Jar, changes: Changes, *, whole: bool = False) -> None:
-        self._registry.record(object(), lambda: self._write(jar, self._differences(jar, changes) if whole else changes))
+    def store(self, owner: CheckpointOwner, changes: Changes, *, whole: bool = False) -> None:
+        self._registry.record(
+            object(), lambda: self._write(owner, self._differences(owner, changes) if whole else changes)
+        )
 
-    def replace(self, jar: Jar, entries: Entries) -> None:
+    def replace(self, owner: CheckpointOwner, entries: Entries) -> None:
         """For logins that come from elsewhere, which the browser's directory knows nothing of."""
         self._write(
-            jar, {COOKIES: {}, **self._differences(jar, {origin: {**items} for origin, items in entries.items()})}
+            owner, {COOKIES: {}, **self._differences(owner, {origin: {**items} for origin, items in entries.items()})}
         )
 
-    def trust_directory(self, jar: Jar) -> None:
+    def trust_directory(self, owner: CheckpointOwner) -> None:
         """The browser has exited in good order, and so has written everything to its own directory."""
-        self._mark(jar, stale=False)
+        self._mark(owner, stale=False)
 
-    def distrust_directory(self, jar: Jar) -> None:
-        self._mark(jar, stale=True)
+    def distrust_directory(self, owner: CheckpointOwner) -> None:
+        self._mark(owner, stale=True)
 
-    def _mark(self, jar: Jar, *, stale: bool) -> None:
+    def _mark(self, owner: CheckpointOwner, *, stale: bool) -> None:
         self._registry.record(
-            object(), lambda: self._registry.execute("UPDATE jar_origins SET stale = ? WHERE jar = ?", stale, jar.name)
+            object(),
+            lambda: self._registry.execute("UPDATE jar_origins SET stale = ? WHERE jar = ?", stale, owner.name),
         )
 
-    def _differences(self, jar: Jar, everything: Changes) -> Changes:
-        saved = self._entries(jar)
+    def _differences(self, owner: CheckpointOwner, everything: Changes) -> Changes:
+        saved = self._entries(owner)
         changes: Changes = {}
         for origin in saved.keys() | everything.keys():
             old = saved.get(origin, {})
@@ -68,11 +71,12 @@ class Checkpoints:
                 changes[origin] = differing
         return changes
 
-    def _write(self, jar: Jar, changes: Changes) -> None:
+    def _write(self, owner: CheckpointOwner, changes: Changes) -> None:
         if not changes:
             return
-        registry, name = self._registry, jar.name
-        registry.execute("INSERT OR IGNORE INTO jars VALUES (?, ?, ?, ?)", name, *jar[:3])
+        registry = self._registry
+        name = owner.name
+        registry.execute("INSERT OR IGNORE INTO jars VALUES (?, ?, ?, ?)", name, *owner[:3])
         rows = [(name, origin, key, value) for origin, items in changes.items() for key, value in items.items()]
         registry.execute_many(
             "INSERT INTO jar_entries VALUES (?, ?, ?, ?) "

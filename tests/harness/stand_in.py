@@ -41,7 +41,7 @@ class StandInWorker:
         return None
 
     async def _call(self, call, timeout):
-        owner = None if self.spec.shared else call.session
+        owner = None if self.spec.kind.shares_context else call.session
         if owner not in self._users:
             self._users[owner] = _user_in(call.opening.checkpoints[""])
         await self._maybe_die("before")
@@ -90,7 +90,7 @@ class StandInWorker:
     async def megabytes(self):
         return 0
 
-    async def last_words(self):
+    async def stderr_tail(self):
         return ""
 
     async def destroy(self):

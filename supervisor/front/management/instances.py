@@ -19,7 +19,7 @@ def describe_instance(instance: Instance) -> Json:
     return {
         **row,
         **instance.pids(),
-        "kind": instance.kind,
+        "kind": instance.kind_label,
         "copy_of": instance.plan.copy_of,
         "node": instance.incarnation and instance.incarnation.worker.record.node,
         "headless": spec.headless,
