@@ -2,12 +2,10 @@
 
 import asyncio
 import gc
-import json
 import logging
 import os
 import shutil
 import sys
-from pathlib import Path
 
 import msgspec
 import psutil
@@ -15,11 +13,11 @@ from playwright.async_api import Playwright, async_playwright
 
 from ..shared import wire
 from ..shared.processes import kill_all
+from .patches import node_options
 
 
 async def start_driver() -> Playwright:
-    scripts = (str(Path(__file__).with_name(name)) for name in ("features.js", "driver.js", "restored_frames.js"))
-    os.environ["NODE_OPTIONS"] = " ".join(f"--require {json.dumps(each, ensure_ascii=False)}" for each in scripts)
+    os.environ["NODE_OPTIONS"] = node_options()
     try:
         return await async_playwright().start()
     finally:

@@ -1,6 +1,7 @@
-// Loaded into Playwright's driver. Chromium reads only the last --enable-features and the last --disable-features, so a
-// further one would undo Playwright's own. This joins them, and the last flag that names a feature decides about it.
+// Chromium reads only the last --enable-features and the last --disable-features, so a further one would undo
+// Playwright's own. This joins them, and the last flag that names a feature decides about it.
 const childProcess = require("node:child_process");
+const { apply } = require("./patch.js");
 
 const FLAG = /^--(enable|disable)-features=(.*)$/;
 
@@ -19,7 +20,8 @@ function withJoinedFeatures(args) {
   return [...flags, ...args.filter((arg) => !FLAG.test(arg))];
 }
 
-const spawn = childProcess.spawn;
-childProcess.spawn = function (command, args, ...rest) {
-  return spawn.call(this, command, Array.isArray(args) ? withJoinedFeatures(args) : args, ...rest);
-};
+apply("features", "only the last --enable-features and --disable-features count", (patch) => {
+  patch.before(childProcess, "spawn", (command, args, ...rest) => {
+    return Array.isArray(args) ? [command, withJoinedFeatures(args), ...rest] : undefined;
+  });
+});

@@ -1,0 +1,67 @@
+// What the patches share. They reach into Playwright's private parts, which any release may change. One that does not
+// fit, at its start or later, says so once on standard error, which is the worker's log, and the driver goes on.
+const path = require("node:path");
+
+class Patch {
+  #name;
+  #cost;
+  #warned = false;
+
+  // `cost` says what goes wrong without the patch.
+  constructor(name, cost) {
+    this.#name = name;
+    this.#cost = cost;
+  }
+
+  warn(error) {
+    if (this.#warned) return;
+    this.#warned = true;
+    const reason = String(error?.message ?? error).split("\n")[0];
+    const problem = `The patch "${this.#name}" does not fit this Playwright (${reason}), so ${this.#cost}.`;
+    console.error(`${new Date().toISOString()} WARNING browserfleet.worker.patches: ${problem}`);
+  }
+
+  // The result of `work`, or undefined if it throws.
+  attempt(work) {
+    try {
+      return work();
+    } catch (error) {
+      this.warn(error);
+      return undefined;
+    }
+  }
+
+  // Runs `hook` before each call of a method. If it returns a list, the method gets those arguments.
+  before(target, method, hook) {
+    const original = member(target, method, "function");
+    const patch = this;
+    target[method] = function (...args) {
+      const changed = patch.attempt(() => hook(...args));
+      return original.apply(this, changed ?? args);
+    };
+  }
+}
+
+// Reading a member that was renamed would give undefined, and a patch would then do nothing in silence.
+function member(target, name, type) {
+  const value = target?.[name];
+  if (value === null || typeof value !== type) throw new TypeError(`there is no ${type} ${name}`);
+  return value;
+}
+
+function driverInternals() {
+  const library = path.join(path.dirname(process.argv[1]), "lib");
+  require(path.join(library, "bootstrap"));
+  return member(require(path.join(library, "coreBundle")), "server", "object");
+}
+
+function connectionPrototype() {
+  return member(driverInternals(), "DispatcherConnection", "function").prototype;
+}
+
+function apply(name, cost, install) {
+  const patch = new Patch(name, cost);
+  patch.attempt(() => install(patch));
+}
+
+module.exports = { apply, connectionPrototype, driverInternals, member };
