@@ -12,6 +12,7 @@ SESSION_NAME = r"^[^\x00-\x1f]{1,100}$"
 END_SESSION = "browserfleet/endSession"
 """Our one MCP method of our own."""
 Capability = Literal["vision", "pdf", "storage", "network", "testing", "devtools"]
+LogLevel = Literal["debug", "info", "warning", "error"]
 
 
 class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -140,3 +141,4 @@ class SupervisorSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         int, Meta(ge=0, description="MB above which a headless instance is recycled; 0 is never.")
     ] = 4_096
     output_limit: Annotated[int, Meta(gt=0, description="MB kept under the home's output/; oldest go first.")] = 2_048
+    log_level: Annotated[LogLevel, Meta(description="How much the supervisor and its workers log.")] = "warning"

@@ -8,7 +8,7 @@ from .errors import Code
 from .kinds import Kind
 from .policy import Policy
 from .processes import ProcessId
-from .settings import ClientSettings
+from .settings import ClientSettings, LogLevel
 
 PROTOCOL = 1
 """A supervisor adopts only workers that speak its version of these messages."""
@@ -327,3 +327,4 @@ class Boot(Struct, kw_only=True):
     exit_checkpoint: str
     """Where the worker leaves its last checkpoint if no supervisor comes back."""
     listening: Listening | None = None
+    log_level: LogLevel = "warning"

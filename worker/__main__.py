@@ -12,8 +12,11 @@ import psutil
 from playwright.async_api import Playwright, async_playwright
 
 from ..shared import wire
+from ..shared.logs import start_logging
 from ..shared.processes import kill_all
 from .patches import node_options
+
+log = logging.getLogger(__package__)
 
 
 async def start_driver() -> Playwright:
@@ -36,12 +39,18 @@ async def serve(boot: wire.Boot) -> None:
     try:
         await service.run()
     except Exception:
-        logging.exception("The worker failed")
+        log.exception("The worker failed")
     kill_all(psutil.Process().children(recursive=True))
     shutil.rmtree(boot.folder, ignore_errors=True)
     os._exit(0)  # Playwright's tasks would wait for a driver that is gone.
 
 
+def main() -> None:
+    boot = msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.Boot)
+    start_logging(boot.log_level, logging.StreamHandler())
+    log.info("Worker started, with pid %d", os.getpid())
+    asyncio.run(serve(boot))
+
+
 if __name__ == "__main__":
-    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
-    asyncio.run(serve(msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.Boot)))
+    main()

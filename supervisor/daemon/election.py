@@ -7,11 +7,17 @@ import os
 from collections.abc import Callable
 
 import filelock
+import msgspec
 
+from ...shared import VERSION
 from ...shared.errors import file_error
 from ...shared.home import Home
+from ...shared.ignoring import ignoring
+from ...shared.logs import start_logging
 from ...shared.settings import SupervisorSettings
-from ..link import Client
+from ..link import Address, Client
+
+log = logging.getLogger(__name__)
 
 
 def supervise(
@@ -29,8 +35,8 @@ def supervise(
     handler = logging.handlers.RotatingFileHandler(
         home.supervisor_log, maxBytes=5_000_000, backupCount=1, encoding="utf-8"
     )
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s: %(message)s")
-    logging.raiseExceptions = False  # A full disk must not turn a log line into a failure.
+    start_logging(settings.log_level, handler)
+    _record_start(home)
     from .server import Supervisor  # After the election, so that those who lose it exit at once.
 
     async def run() -> None:
@@ -39,3 +45,13 @@ def supervise(
 
     asyncio.run(run())
     return True
+
+
+def _record_start(home: Home) -> None:
+    # A supervisor removes its address when it is told to stop, so one that is left is from a supervisor that died.
+    if home.address.exists():
+        pid = "unknown"
+        with ignoring("the address is damaged", OSError, msgspec.DecodeError):
+            pid = msgspec.json.decode(home.address.read_bytes(), type=Address).pid
+        log.warning("The last supervisor (pid %s) died without shutting down", pid)
+    log.info("Supervisor %s started, with pid %d", VERSION, os.getpid())

@@ -233,7 +233,7 @@ def _protocol() -> Any:
 
 def _launcher_for(home: Home, settings: SupervisorSettings) -> Launcher:
     if not settings.ray_address:
-        return LocalLauncher(home, settings.worker_lease)
+        return LocalLauncher(home, settings.worker_lease, settings.log_level)
     from ..fleet.cluster import RayLauncher
 
     return RayLauncher(home, settings)

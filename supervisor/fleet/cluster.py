@@ -144,7 +144,14 @@ class RayWorker:
         public, record.client_key = (key.decode() for key in zmq.curve_keypair())
         listening = wire.Listening(record.node, public)
         started: WorkerRecord = await self._ask(
-            "start", cluster.fleet, VERSION, settings.worker_lease, record.name, listening, seconds=START_SECONDS
+            "start",
+            cluster.fleet,
+            VERSION,
+            settings.worker_lease,
+            record.name,
+            listening,
+            settings.log_level,
+            seconds=START_SECONDS,
         )
         for name in ("secret", "folder", "processes", "endpoint", "server_key"):
             setattr(record, name, getattr(started, name))
@@ -232,7 +239,10 @@ class RayLauncher:
     """What needs the supervisor's own machine, such as a window, still runs there."""
 
     def __init__(self, home: Home, settings: SupervisorSettings) -> None:
-        self._cluster, self._local = Cluster(home, settings), LocalLauncher(home, settings.worker_lease)
+        self._cluster, self._local = (
+            Cluster(home, settings),
+            LocalLauncher(home, settings.worker_lease, settings.log_level),
+        )
 
     def start(self, placement: Placement) -> Worker:
         if placement.here:

@@ -9,6 +9,7 @@ import msgspec
 from ...shared import VERSION, wire
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
+from ...shared.settings import LogLevel
 from . import reaper
 from .launcher import Activity, WorkerRecord
 from .local import LocalLauncher
@@ -24,12 +25,14 @@ def _home(fleet: str) -> Home:
 
 
 class Keeper:
-    async def start(self, fleet: str, version: str, lease: float, name: str, listening: wire.Listening) -> WorkerRecord:
+    async def start(
+        self, fleet: str, version: str, lease: float, name: str, listening: wire.Listening, log_level: LogLevel
+    ) -> WorkerRecord:
         if version != VERSION:
             problem = f"The node {listening.host} has browserfleet {VERSION}, and the supervisor {version}."
             raise FleetError(Code.VERSION_MISMATCH, f"{problem} Install the same on every node.")
         self._home = _home(fleet)
-        self._worker = LocalLauncher(self._home, lease).spawn(name, listening)
+        self._worker = LocalLauncher(self._home, lease, log_level).spawn(name, listening)
         await self._worker.listening()
         self._trimming = asyncio.create_task(self._trim_log())
         return self._worker.record

@@ -2,12 +2,9 @@
 
 import asyncio
 import contextlib
-import logging
 import os
-import re
 import secrets
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Callable, Collection
@@ -20,24 +17,23 @@ from ...shared import system, wire
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE, ProcessId, describe_exit, with_descendants
+from ...shared.settings import LogLevel
 from ...shared.tasks import first_of
 from ..browsers import resolve
 from ..link import neutral_environment
 from . import reaper
 from .launcher import Activity, Placement, WorkerRecord
+from .worker_log import WorkerLog
 
 START_SECONDS = 120
-LOG_BYTES = 1_000_000
-_BROWSER_EXIT = re.compile(r"<process did exit: exitCode=(\w+), signal=(\w+)>")
-_BROWSER_LINE = re.compile(r".*pw:browser \[pid=\d+\]\[err\] (.*)")
-log = logging.getLogger(__name__)
 
 
 class LocalWorker:
     def __init__(self, home: Home, record: WorkerRecord, child: "subprocess.Popen[bytes] | None" = None) -> None:
         self.record = record
         self._home, self._child = home, child
-        self._log, self._will = _log_path(home, record.name), _will_path(home, record.name)
+        self._log = WorkerLog(home, record.name)
+        self._will = _will_path(home, record.name)
 
     async def listening(self) -> None:
         if self._child and self._child.stdout and not self.record.endpoint:
@@ -61,7 +57,7 @@ class LocalWorker:
         self.record.processes = processes
 
     def trim_log(self) -> None:
-        _trim(self._log)
+        self._log.trim()
 
     def is_alive(self) -> bool:
         return self.record.processes.worker.find() is not None
@@ -70,21 +66,11 @@ class LocalWorker:
         await self.record.processes.worker.exited()
         return describe_exit(self._child.poll() if self._child else None)
 
-    def _log_text(self) -> str:
-        with contextlib.suppress(OSError):
-            return self._log.read_text("utf-8", "replace")
-        return ""
-
     async def browser_exit(self) -> int | None:
-        for code, name in _BROWSER_EXIT.findall(self._log_text())[-1:]:
-            return int(code) if code.isdigit() else -signal.Signals[name]
-        return None
+        return self._log.browser_exit()
 
     async def stderr_tail(self) -> str:
-        lines = [_BROWSER_LINE.sub(r"\1", line) for line in self._log_text().splitlines()]
-        # Without a desktop, every start complains of D-Bus.
-        telling = [line[:300] for line in lines if line.strip() and "pw:browser" not in line and "dbus" not in line]
-        return "\n".join(telling[-10:])
+        return self._log.last_errors()
 
     def _main_processes(self) -> dict[str, psutil.Process]:
         known = msgspec.structs.asdict(self.record.processes)
@@ -128,17 +114,17 @@ class LocalWorker:
             self._child.poll()
             if self._child.stdout:
                 self._child.stdout.close()
-        if "Traceback" in (text := self._log_text()):
-            log.warning("Worker %s logged:\n%s", self.record.name, text[text.index("Traceback") :][:10_000])
+        await asyncio.to_thread(self._log.archive)
         will: list[wire.Stored | wire.Seated] = []
         with contextlib.suppress(OSError, msgspec.DecodeError):
             will = msgspec.json.decode(self._will.read_bytes(), type=list[wire.Stored | wire.Seated])
-        await asyncio.to_thread(_remove, self._log, self._will, Path(self.record.folder))
+        await asyncio.to_thread(_remove, self._will, Path(self.record.folder))
         return will
 
 
 class LocalLauncher:
-    def __init__(self, home: Home, lease: float) -> None:
+    def __init__(self, home: Home, lease: float, log_level: LogLevel = "warning") -> None:
+        self._log_level: LogLevel = log_level
         self._home, self._lease = home, lease
         self._spare: LocalWorker | None = None
 
@@ -168,11 +154,12 @@ class LocalLauncher:
             lease=self._lease,
             exit_checkpoint=str(_will_path(home, name)),
             listening=listening,
+            log_level=self._log_level,
         )
         command = [sys.executable, "-P", "-m", "browserfleet.worker", OWNER_FLAG + owner]
         try:
             folder.mkdir(mode=0o700)
-            with _log_path(home, name).open("ab") as errors:
+            with WorkerLog(home, name).path.open("ab") as errors:
                 child = system.spawn_detached(
                     command, env=environment, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors
                 )
@@ -193,15 +180,18 @@ class LocalLauncher:
         families = await asyncio.to_thread(reaper.by_worker, home.tag)
         files = [
             *system.temporary_root().glob(f"bf-{home.tag}-*"),
-            *home.logs.glob("worker-*"),
             *home.run.glob("will-*"),
         ]
+        logs = WorkerLog.unarchived(home)
         # Asked after the search, so that a worker which started meanwhile is not taken for an orphan.
         names = {*wanted(), *([self._spare.record.name] if self._spare else [])}
         ended = await reaper.end(process for name in families.keys() - names for process in families[name])
         _remove(*(path for path in files if path.stem.rpartition("-")[2] not in names))
-        for path in home.logs.glob("worker-*"):
-            _trim(path)
+        for worker_log in logs:
+            if worker_log.name in names:
+                worker_log.trim()
+            else:
+                worker_log.archive()
         return ended
 
     async def dismiss_spare(self) -> None:
@@ -210,18 +200,8 @@ class LocalLauncher:
             await spare.destroy()
 
 
-def _log_path(home: Home, name: str) -> Path:
-    return home.logs / f"worker-{name}.log"
-
-
 def _will_path(home: Home, name: str) -> Path:
     return home.run / f"will-{name}.json"
-
-
-def _trim(log_file: Path) -> None:
-    with contextlib.suppress(OSError):
-        if log_file.stat().st_size > LOG_BYTES:
-            os.truncate(log_file, 0)
 
 
 def _remove(*paths: Path) -> None:
