@@ -1,20 +1,19 @@
 """Sessions: who they are, which refs they have been shown, and when they end."""
 
+import asyncio
 import contextlib
 import secrets
 import time
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import msgspec
 
+from ..shared.errors import Code, FleetError
 from .access.files import FileAccess
 from .access.handover import Handover
 from .store.registry import Registry
-
-if TYPE_CHECKING:
-    from .fleet.seats import Seat
 
 LOCAL = 0
 """The owner of every session that no token owns."""
@@ -39,12 +38,12 @@ class Session:
         self.id = row.id
         self.files: FileAccess | None = None
         """That of its latest caller."""
-        self.calls = 0
+        self._calls: list[asyncio.Task[Any]] = []
         self.last_used = time.monotonic()
-        self.ended = False
+        self._end_cause = ""
         self.last_instance_id: int | None = None
-        self.seats: dict[int, Seat] = {}
-        """By instance."""
+        self.instance_ids: set[int] = set()
+        """Where it has a seat."""
         self.handover = Handover()
         self.timeline: deque[dict[str, object]] = deque(maxlen=100)
         self._registry = registry
@@ -57,14 +56,38 @@ class Session:
     def label(self) -> str:
         return self.row.name or f"private-{self.id[:6]}"
 
+    @property
+    def calls(self) -> int:
+        return len(self._calls)
+
+    @property
+    def ended(self) -> bool:
+        return bool(self._end_cause)
+
     @contextlib.contextmanager
     def busy(self) -> Generator[None]:
-        self.calls += 1
+        """Around one call. If the session ends, the block is cancelled wherever it waits, and fails with the cause."""
+        task = asyncio.current_task()
+        assert task
+        earlier_cancellations = task.cancelling()
+        self._calls.append(task)
         try:
             yield
+        except asyncio.CancelledError:
+            # As in asyncio.timeout: a cancellation that is not ours goes on.
+            if self.ended and task.uncancel() <= earlier_cancellations:
+                problem = f"{self._end_cause} during this call, so its outcome is unknown."
+                raise FleetError(Code.OUTCOME_UNKNOWN, f"{problem} Its tabs were closed.") from None
+            raise
         finally:
-            self.calls -= 1
+            self._calls.remove(task)
             self.last_used = time.monotonic()
+
+    def end(self, cause: str) -> None:
+        self._end_cause = cause
+        self.save()
+        for task in self._calls:
+            task.cancel()
 
     def note(self, text: str, **details: object) -> None:
         self.timeline.append({"time": time.time(), "text": text, **details})
@@ -127,10 +150,9 @@ class Sessions:
             session.save()
         return session
 
-    def remove(self, session: Session) -> None:
+    def remove(self, session: Session, cause: str) -> None:
         del self._by_key[session.row.owner, session.row.name, session.row.connection]
-        session.ended = True
-        session.save()
+        session.end(cause)
 
 
 def _key(owner: int, name: str | None, connection: str | None) -> tuple[int, str | None, str | None]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import socket
 
 import pytest
 from browserfleet.shared.errors import FleetError
@@ -9,6 +10,7 @@ from browserfleet.shared.settings import SupervisorSettings
 from browserfleet.supervisor.fleet.admission import Gate
 from harness import eventually
 from harness.bed import megabytes
+from playwright.async_api import async_playwright
 
 
 async def test_parties_take_turns_in_a_bounded_queue():
@@ -68,3 +70,36 @@ async def test_two_hundred_sessions_arrive_at_a_limit_of_twenty(bed, site):
     print(sum(await crowd), "finished;", peak)
     assert sum(await crowd) > 20 and peak["tabs"] <= 20 and peak["megabytes"] < 1500
     assert len(bed.status()["instances"]) == 1 and bed.status()["limits"]["sessions"]["used"] == 0
+
+
+async def test_contexts_without_tabs_count_against_the_limit_on_sessions(bed, site):
+    bed.configure(max_sessions=2)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    connection = await bed.agent(f"--chrome-arg=--remote-debugging-port={port}")
+    for number in range(5):
+        agent = connection.named(f"agent-{number}")
+        await agent.go(site / f"login?user=user{number}")
+        await agent.close()
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}")
+        devtools = await browser.new_browser_cdp_session()
+
+        async def two_are_left():
+            return len((await devtools.send("Target.getBrowserContexts"))["browserContextIds"]) == 2
+
+        await eventually(two_are_left)
+
+
+async def test_a_session_whose_context_made_room_keeps_its_login_and_is_told(bed, site):
+    bed.configure(max_sessions=2)
+    connection = await bed.agent()
+    oldest, newer, newest = (connection.named(name) for name in ("oldest", "newer", "newest"))
+    for agent, user in ((oldest, "ada"), (newer, "bob"), (newest, "eve")):
+        await agent.go(site / f"login?user={user}")
+        await agent.close()
+    kept = await newer.go(site / "me")
+    assert "User bob" in kept and "make room" not in kept
+    restored = await oldest.go(site / "me")
+    assert "User ada" in restored and "closed to make room" in restored

@@ -81,7 +81,7 @@ class Dashboard:
             session.handover.take()
             session.last_used = time.monotonic()
             if instance:
-                instance.last_used = session.last_used
+                instance.calls.touch()
         picture = await instance.incarnation.peek(session.id) if instance and instance.incarnation else wire.Picture()
         headers = {**_PRIVATE, "X-Dialog": quote(picture.dialog[:500], errors="replace")}
         return Response(picture.jpeg, 200 if picture.jpeg else 204, headers, "image/jpeg")

@@ -1,7 +1,6 @@
 """Getting one call to its instance exactly once, whatever dies on the way."""
 
 import contextlib
-import time
 from collections.abc import AsyncGenerator
 
 from ...shared import wire
@@ -17,19 +16,18 @@ MOST_ATTEMPTS = 8
 async def deliver(instance: Instance, seat: Seat, call: wire.Call, seconds: float) -> tuple[wire.Outcome, list[str]]:
     """The outcome, and what the session has yet to be told. The deadline leaves out launches and recoveries."""
     for _ in range(MOST_ATTEMPTS):
-        async with _turn(instance, seat) as incarnation:
+        async with _turn(instance, seat, seconds) as (incarnation, seconds_left):
             notices = seat.saved.notices
             call.reserved = sum(byte_size(notice) + 10 for notice in notices)
             call.opening = None if seat.session.id in incarnation.seated else instance.seats.opening(seat)
             try:
                 with seat.session.issuing_refs(instance.id) as call.next_ref:
-                    outcome = await incarnation.call(call, seconds)
+                    outcome = await incarnation.call(call, seconds_left)
             except Interrupted as interruption:
                 if interruption.begun:
                     raise _unknown_outcome(instance) from None
                 continue
             seat.session.refs_issued(outcome.next_ref)
-            instance.answered = True
             if notices := [notice for notice in notices if notice in seat.saved.notices]:
                 instance.seats.told(seat, notices)
             return outcome, notices
@@ -39,32 +37,29 @@ async def deliver(instance: Instance, seat: Seat, call: wire.Call, seconds: floa
 
 
 def _unknown_outcome(instance: Instance) -> FleetError:
-    if instance.stop_reason:
-        cause, advice = f"Instance {instance.id} was stopped ({instance.stop_reason})", "See launch_browser."
+    if instance.is_ending:
+        cause = f"Instance {instance.id} was stopped ({instance.stop_reason})"
+        advice = "See launch_browser."
     else:
-        cause, advice = instance.last_fault, "The instance is restarting: look at the page before you repeat it."
+        cause = instance.last_fault
+        advice = "The instance is restarting: look at the page before you repeat it."
     return FleetError(Code.OUTCOME_UNKNOWN, f"{cause} during this call, so its outcome is unknown. {advice}")
 
 
 @contextlib.asynccontextmanager
-async def _turn(instance: Instance, seat: Seat) -> AsyncGenerator[Incarnation]:
-    incarnation = await instance.ready()
+async def _turn(instance: Instance, seat: Seat, seconds: float) -> AsyncGenerator[tuple[Incarnation, float]]:
+    incarnation, seconds = await instance.admit(seconds)
     async with contextlib.AsyncExitStack() as stack:
-        if seat.strikes and seat.session.id not in incarnation.seated:
+        if seat.crash_score and seat.session.id not in incarnation.seated:
             # Suspects reopen their tabs one by one, so that the next crash points at one of them.
             await stack.enter_async_context(instance.reopening)
             incarnation = await instance.ready()
         reopens = seat.session.id not in incarnation.seated and bool(seat.saved.state.tabs)
-        seat.reopening |= reopens
-        instance.calls += 1
+        if reopens:
+            seat.begin_reopening()
         try:
-            yield incarnation
+            with instance.calls.running(seconds):
+                yield incarnation, seconds
         finally:
-            instance.calls -= 1
-            instance.last_used = time.monotonic()
             if reopens:
-                seat.reopening = False
-                if seat.session.id in incarnation.seated:
-                    seat.reopened_at = instance.last_used
-            if not instance.calls:
-                instance.changed.notify()
+                seat.end_reopening(succeeded=seat.session.id in incarnation.seated)

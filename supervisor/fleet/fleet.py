@@ -36,6 +36,7 @@ from .plan import (
     with_passwords,
 )
 from .seats import Seat
+from .slots import SessionSlots
 
 if TYPE_CHECKING:
     from ..bridge.server import Bridge, Guest
@@ -43,13 +44,17 @@ if TYPE_CHECKING:
 
 class Fleet:
     def __init__(self, home: Home, store: Store, launcher: Launcher, settings: SupervisorSettings) -> None:
-        self._home, self._store, self._launcher, self._settings = home, store, launcher, settings
+        self._home = home
+        self._store = store
+        self._launcher = launcher
+        self._settings = settings
         self.max_tabs = settings.max_tabs
         self.sessions = Sessions(store.registry)
         self.admission = Admission(settings)
         self._instances: dict[int, Instance] = {}
         self._lives: dict[int, asyncio.Task[None]] = {}
         self._tasks = Tasks()
+        self.slots = SessionSlots(self.admission.sessions, self._tasks, self._instances_of)
         self._closing = False
         self.bridge: Bridge | None = None
         self._bridge_token = secrets.token_hex(16)
@@ -66,6 +71,9 @@ class Fleet:
     def of_profile(self, alias: str) -> Instance | None:
         return next((instance for instance in self if instance.row.profile_alias == alias), None)
 
+    def _instances_of(self, session: Session) -> list[Instance]:
+        return [self._instances[instance_id] for instance_id in session.instance_ids]
+
     def resume(self) -> None:
         """Takes over what an earlier supervisor left in the registry."""
         sessions = {session.id: session for session in self.sessions}
@@ -73,9 +81,9 @@ class Fleet:
             plan = decode_plan(columns["plan"])
             instance = self._admit(msgspec.convert(dict(columns), InstanceRow, strict=False), plan)
             instance.seats.load(sessions)
-            self.admission.sessions.holders.update(seat.session for seat in instance.seats if seat.saved.state.tabs)
-            if columns["worker"]:
-                instance.inherit(msgspec.json.decode(columns["worker"], type=WorkerRecord))
+            instance.inherit(msgspec.json.decode(columns["worker"], type=WorkerRecord) if columns["worker"] else None)
+        for session in self.sessions:
+            self.slots.inherit(session)
 
     def _admit(self, row: InstanceRow, plan: Plan) -> Instance:
         instance = self._instances[row.id] = Instance(
@@ -98,13 +106,15 @@ class Fleet:
     def _stopped(self, instance: Instance) -> None:
         del self._instances[instance.id], self._lives[instance.id]
         for seat in instance.seats:
-            del seat.session.seats[instance.id]
-        for session in self.sessions if instance.state is State.STOPPED else ():
+            instance.seats.leave(seat.session)
+        if instance.state is not State.STOPPED:
+            return
+        for session in self.sessions:
             if session.row.active_instance_id == instance.id:
                 alias = instance.row.profile_alias
                 label = f"profile {alias}" if alias else instance.kind_label
                 notice = f"Your instance {instance.id} ({label}) was stopped: {instance.stop_reason}."
-                session.activate(None, None if instance.error else notice)
+                session.activate(None, None if instance.start_error else notice)
 
     def seat(self, instance: Instance, session: Session, client: Client) -> Seat:
         # A grant for the extension is one for whatever the person has shared, on any network.
@@ -124,11 +134,12 @@ class Fleet:
         return seat
 
     def attached(self, spec: LaunchSpec) -> Instance:
-        running = [each for each in self if each.plan.spec.cdp_endpoint == spec.cdp_endpoint and not each.stop_reason]
+        running = [each for each in self if each.plan.spec.cdp_endpoint == spec.cdp_endpoint and not each.is_ending]
         return running[0] if running else self._create(Plan(spec=spec))
 
     def serve_bridge(self, bridge: "Bridge", relay: "Guest") -> None:
-        self.bridge, bridge.guests[self._bridge_token] = bridge, relay
+        self.bridge = bridge
+        bridge.guests[self._bridge_token] = relay
 
     def paired_chrome(self) -> Instance:
         """It has no worker until a session wants it."""
@@ -143,7 +154,7 @@ class Fleet:
             cdp_endpoint=f"ws://127.0.0.1:{self.bridge.port}",
             bridge_token=self._bridge_token,
         )
-        instance = next((each for each in self if each.kind.uses_bridge and not each.stop_reason), None)
+        instance = next((each for each in self if each.kind.uses_bridge and not each.is_ending), None)
         instance = instance or self._create(Plan(spec=spec), state=State.SLEEPING)
         instance.plan.spec = spec  # An earlier supervisor had another token.
         return instance
@@ -175,10 +186,10 @@ class Fleet:
 
     def scratch(self, session: Session, client: Client) -> Instance:
         def load(instance: Instance) -> int:
-            return sum(seat.session in self.admission.sessions.holders for seat in instance.seats)
+            return sum(self.slots.is_held(seat.session) for seat in instance.seats)
 
         spec = self._spec(client, None, {}, Kind.SCRATCH)
-        fitting = [each for each in self if each.plan.spec == spec and not each.stop_reason]
+        fitting = [each for each in self if each.plan.spec == spec and not each.is_ending]
         own = [each for each in fitting if each.seats.of(session)]
         roomy = [
             each
@@ -198,7 +209,8 @@ class Fleet:
             return self._create(plan)
         if not self.of_profile(profile.alias):
             storage_state.load_if_changed(self._store, profile)
-        plan.copy_of, logins = profile.alias, self._store.checkpoints.load(CheckpointOwner(profile.alias)).entries
+        plan.copy_of = profile.alias
+        logins = self._store.checkpoints.load(CheckpointOwner(profile.alias)).entries
         instance = self._create(plan, None, account_id)
         self._store.checkpoints.store(
             CheckpointOwner(instance_id=instance.id), {origin: {**items} for origin, items in logins.items()}
@@ -210,7 +222,7 @@ class Fleet:
     ) -> Instance:
         """The instance that runs a profile, which is launched if there is none."""
         profile = self._store.profiles.get(alias)
-        while (instance := self.of_profile(profile.alias)) and instance.stop_reason:
+        while (instance := self.of_profile(profile.alias)) and instance.is_ending:
             await self.stopped(instance)
             profile = self._store.profiles.get(alias)
         if instance:
@@ -231,28 +243,25 @@ class Fleet:
         if life := self._lives.get(instance.id):
             await asyncio.wait([life])
 
-    def end_session(self, session: Session) -> "asyncio.Task[Any]":
-        """The task that it returns ends when the session's tabs are closed."""
-
-        async def close_tabs(instances: list[Instance]) -> None:
-            await asyncio.gather(*(each.incarnation.end_seat(session.id) for each in instances if each.incarnation))
-
-        seated = [instance for instance in self if instance.seats.of(session)]
-        for instance in seated:
+    def end_session(self, session: Session, cause: str = "The session was ended") -> asyncio.Task[None]:
+        """Its running calls fail at once, with the cause. The task ends when its tabs are closed."""
+        instances = self._instances_of(session)
+        for instance in instances:
             instance.seats.leave(session)
-        self.sessions.remove(session)
-        closing = self._tasks.spawn(close_tabs(seated))
-        closing.add_done_callback(lambda _: self.admission.sessions.leave(session))
-        return closing
+        self.sessions.remove(session, cause)
+        return self.slots.end(session, instances)
 
     def end_sessions(self, condition: Callable[[Session], object]) -> None:
         for session in filter(condition, self.sessions):
             self.end_session(session)
 
+    def end_sessions_of_token(self, token_id: int) -> None:
+        for session in self.sessions:
+            if session.row.owner == token_id:
+                self.end_session(session, "The session's token was revoked")
+
     def release_if_idle(self, session: Session) -> None:
-        """A session counts against the limit while it has a tab or a call."""
-        if not (session.calls or any(seat.saved.state.tabs for seat in session.seats.values())):
-            self.admission.sessions.leave(session)
+        self.slots.release_if_idle(session)
 
     def stop_unused(self) -> None:
         for instance in self:
@@ -272,7 +281,7 @@ class Fleet:
         """Unless `for_good`, the next supervisor brings the instances back."""
         self._closing = True
         for instance in self:
-            if for_good or instance.stop_reason:
+            if for_good:
                 instance.stop("`browserfleet stop` was run")
             else:
                 instance.suspend()

@@ -52,11 +52,17 @@ class Incarnation:
         self.started = time.monotonic()
         self.seated: set[str] = set()
         """Sessions that the worker is known to have opened."""
+        self.has_answered = False
+        """Whether it has answered a call, here or under an earlier supervisor."""
         self._serve = serve
         self._channel: Channel[wire.ToSupervisor] | None = None
         self._begun: dict[int, bool] = {}
         self._ending: wire.Ending | None = None
         self._heard = Signal()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._channel is not None
 
     def _connect(self) -> None:
         socket = open_socket(zmq.DEALER)
@@ -105,7 +111,9 @@ class Incarnation:
 
     async def adopt(self, sessions: list[str]) -> Fault | None:
         self._connect()
-        return await first_of(self._ask(wire.Adopt(sessions), type(None), LAUNCH_SECONDS), self.fault())
+        fault = await first_of(self._ask(wire.Adopt(sessions), type(None), LAUNCH_SECONDS), self.fault())
+        self.has_answered = not fault
+        return fault
 
     async def call(self, call: wire.Call, timeout: float) -> wire.Outcome:
         call.id = number = next(_call_ids)
@@ -120,6 +128,7 @@ class Incarnation:
         finally:
             del self._begun[number]
         self.seated.add(call.session)
+        self.has_answered = True
         return outcome
 
     async def peek(self, session: str) -> wire.Picture:

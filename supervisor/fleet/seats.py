@@ -26,14 +26,25 @@ class SavedSeat(msgspec.Struct, kw_only=True):
 class Seat:
     session: Session
     saved: SavedSeat
-    strikes: int = 0
+    crash_score: int = 0
     reopening: bool = False
     reopened_at: float = float("-inf")
+
+    def begin_reopening(self) -> None:
+        self.reopening = True
+
+    def end_reopening(self, *, succeeded: bool) -> None:
+        self.reopening = False
+        if succeeded:
+            self.reopened_at = time.monotonic()
 
 
 class Seats:
     def __init__(self, store: Store, instance_id: int, shared_owner: CheckpointOwner | None) -> None:
-        self._store, self._instance_id, self.shared_owner = store, instance_id, shared_owner
+        self._store = store
+        self._instance_id = instance_id
+        self.shared_owner = shared_owner
+        """Of the checkpoint of the one context that all sessions are in, if there is one."""
         self._seats: dict[str, Seat] = {}
         self.empty_since = time.monotonic()
 
@@ -46,33 +57,45 @@ class Seats:
     def of(self, session: Session) -> Seat | None:
         return self._seats.get(session.id)
 
+    def has_tabs(self, session: Session) -> bool:
+        seat = self.of(session)
+        return bool(seat and seat.saved.state.tabs)
+
+    def has_own_context(self, session: Session) -> bool:
+        seat = self.of(session)
+        return bool(seat and (not self.shared_owner or seat.saved.state.contexts))
+
+    def _add(self, session: Session, saved: SavedSeat) -> Seat:
+        seat = Seat(session, saved)
+        self._seats[session.id] = seat
+        session.instance_ids.add(self._instance_id)
+        return seat
+
     def load(self, sessions: dict[str, Session]) -> None:
         rows = self._store.registry.execute(
             "SELECT session_id, seat FROM seats WHERE instance_id = ?", self._instance_id
         )
         for session_id, saved in rows:
-            self._seats[session_id] = sessions[session_id].seats[self._instance_id] = Seat(
-                sessions[session_id], msgspec.json.decode(saved, type=SavedSeat)
-            )
+            self._add(sessions[session_id], msgspec.json.decode(saved, type=SavedSeat))
             sessions[session_id].may_have_issued.add(self._instance_id)
 
     def join(self, session: Session, viewport: tuple[int, int] | None) -> Seat:
         if not (seat := self.of(session)):
             if session.ended:
                 raise FleetError(Code.UNAVAILABLE, "This session has ended.")
-            seat = self._seats[session.id] = session.seats[self._instance_id] = Seat(
-                session, SavedSeat(state=wire.SeatState(viewport=viewport))
-            )
+            seat = self._add(session, SavedSeat(state=wire.SeatState(viewport=viewport)))
             self.save(seat)
         return seat
 
     def leave(self, session: Session) -> None:
         """Its rows are deleted with the session's."""
         del self._seats[session.id]
+        session.instance_ids.remove(self._instance_id)
         self.empty_since = time.monotonic()
 
     def save(self, seat: Seat) -> None:
-        registry, key = self._store.registry, {"session_id": seat.session.id, "instance_id": self._instance_id}
+        registry = self._store.registry
+        key = {"session_id": seat.session.id, "instance_id": self._instance_id}
 
         def write() -> None:
             registry.upsert("seats", ", ".join(key), {**key, "seat": msgspec.json.encode(seat.saved).decode()})
@@ -86,7 +109,8 @@ class Seats:
         self._store.checkpoints.store(self._owner(session.id), {origin: {**items} for origin, items in logins.items()})
 
     def opening(self, seat: Seat) -> wire.Opening:
-        names = [*[""] * (not self.shared_owner), *seat.saved.state.contexts]
+        isolated = seat.saved.state.contexts
+        names = isolated if self.shared_owner else ["", *isolated]
         checkpoints = {name: self._store.checkpoints.load(self._owner(seat.session.id, name)) for name in names}
         return wire.Opening(state=seat.saved.state, checkpoints=checkpoints)
 
@@ -94,10 +118,12 @@ class Seats:
         for seat in self:
             # A session that has had no reply from this instance has lost nothing.
             if seat.saved.state.tabs or not self.shared_owner or seat.session.calls:
-                self._tell(seat, notice)
+                self.tell(seat.session, notice)
 
-    def _tell(self, seat: Seat, notice: str) -> None:
-        seat.session.note(notice.partition(". ")[0])
+    def tell(self, session: Session, notice: str) -> None:
+        """The session reads it in its next reply from this instance."""
+        seat = self._seats[session.id]
+        session.note(notice.partition(". ")[0])
         seat.saved.notices = [*(each for each in seat.saved.notices[-2:] if each != notice), notice]
         self.save(seat)
 
@@ -105,23 +131,26 @@ class Seats:
         seat.saved.notices = [notice for notice in seat.saved.notices if notice not in notices]
         self.save(seat)
 
-    def blame(self, in_browser: bool) -> None:
+    def score_crash(self, in_browser: bool) -> None:
         """After a crash: weighs the evidence against each session's pages."""
         latest = max((seat.reopened_at for seat in self), default=0)
         for seat in self:
             if in_browser and (seat.reopening or seat.reopened_at > float("-inf")):
                 recent = seat.reopened_at == latest > time.monotonic() - lifecycle.SUSPECT_SECONDS
-                seat.strikes = lifecycle.strikes_after_crash(
-                    seat.strikes, reopening=seat.reopening, reopened_last=recent, shared=len(self) > 1
+                seat.crash_score = lifecycle.crash_score_after(
+                    seat.crash_score, reopening=seat.reopening, reopened_last=recent, has_neighbours=len(self) > 1
                 )
             seat.reopened_at = float("-inf")
 
     def drop_fatal_tabs(self) -> None:
         for seat in self:
-            if seat.strikes >= lifecycle.MOST_STRIKES:
+            if seat.crash_score >= lifecycle.FATAL_CRASH_SCORE:
                 urls = ", ".join(clip(tab.shown_url, 150) for tab in seat.saved.state.tabs[:5])
-                seat.strikes, seat.saved.state = 0, msgspec.structs.replace(seat.saved.state, tabs=[], current=None)
-                self._tell(seat, f"The browser kept crashing as your tabs were reopened, so they were closed: {urls}")
+                seat.crash_score = 0
+                seat.saved.state = msgspec.structs.replace(seat.saved.state, tabs=[], current=None)
+                self.tell(
+                    seat.session, f"The browser kept crashing as your tabs were reopened, so they were closed: {urls}"
+                )
 
     def serve(self, message: wire.ToSupervisor) -> object:
         """Does what a worker asks on a session's behalf."""

@@ -79,7 +79,7 @@ def run_command(home: Home, store: Store, fleet: Fleet, command: str, arguments:
             return store.tokens.all()
         case "token revoke":
             revoked = store.tokens.revoke(arguments["name"])
-            fleet.end_sessions(lambda session: session.row.owner == revoked.id)
+            fleet.end_sessions_of_token(revoked.id)
         case _:
             raise FleetError(Code.INVALID_ARGUMENT, f"The supervisor has no command {command}.")
     return None

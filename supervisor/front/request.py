@@ -32,7 +32,7 @@ class Request:
         )
 
     async def admitted(self) -> None:
-        await self.fleet.admission.sessions.enter(self.session, self.session)
+        await self.fleet.slots.acquire(self.session)
 
     def may_reach(self, instance: Instance) -> bool:
         grants = self.caller.grants

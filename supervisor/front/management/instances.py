@@ -44,9 +44,13 @@ async def _make_active(request: Request, instance: Instance) -> Json:
 
 @handler
 async def launch_browser(request: Request, tool: tools.LaunchBrowser) -> Json:
-    caller, alias = request.caller, tool.profile_alias or None
+    caller = request.caller
+    alias = tool.profile_alias or None
     asked = options.normalise(tool.launch_options or {})
-    caller.grants.check_launch_options([*asked, *["keep_alive"] * (tool.keep_alive and (tool.ephemeral or not alias))])
+    checked = list(asked)
+    if tool.keep_alive and (tool.ephemeral or not alias):
+        checked.append("keep_alive")
+    caller.grants.check_launch_options(checked)
     if tool.account_id:
         account = request.store.accounts.get(tool.account_id)
         caller.grants.check_profile(account.profile_alias)
@@ -63,8 +67,7 @@ async def launch_browser(request: Request, tool: tools.LaunchBrowser) -> Json:
         instance = request.fleet.throwaway(request.session, caller.client, asked, alias, tool.account_id)
     joined = instance.state is not State.STARTING or bool(instance.seats)
     if tool.keep_alive:
-        instance.row.keep_alive = True
-        instance.save()
+        instance.keep_alive()
     return {**await _make_active(request, instance), "joined": joined}
 
 
@@ -80,7 +83,8 @@ async def switch_instance(request: Request, tool: tools.SwitchInstance) -> Json:
 
 @handler
 async def stop_instance(request: Request, tool: tools.StopInstance) -> Json:
-    instance, session = request.instance(tool.instance_id), request.session
+    instance = request.instance(tool.instance_id)
+    session = request.session
     others = [seat.session for seat in instance.seats if seat.session is not session]
     if others and not tool.force:
         problem = f"Instance {instance.id} is used by {count(len(others), 'other session')}."
@@ -91,9 +95,10 @@ async def stop_instance(request: Request, tool: tools.StopInstance) -> Json:
         session.activate(None)
     instance.stop("stop_browser_instance was called")
     await request.fleet.stopped(instance)
-    return {"instance_id": instance.id, "state": "stopped"} | (
-        {"warning": instance.warning} if instance.warning else {}
-    )
+    reply: Json = {"instance_id": instance.id, "state": "stopped"}
+    if instance.warning:
+        reply["warning"] = instance.warning
+    return reply
 
 
 @handler
