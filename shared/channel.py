@@ -14,12 +14,17 @@ import zmq
 from .errors import Code, FleetError
 from .sockets import Pump
 from .tasks import Tasks
-from .wire import Failure, Message
+from .wire import Message
 
 T = TypeVar("T")
 Incoming = TypeVar("Incoming")
 Kind = Literal["ask", "answer", "fail", "tell", "cancel"]
 log = logging.getLogger(__name__)
+
+
+class _Refusal(msgspec.Struct):
+    code: Code
+    message: str
 
 
 class PeerGone(Exception):
@@ -83,7 +88,7 @@ class Channel(Generic[Incoming]):
             if future.cancelled():
                 self._send("cancel", number, None)
         if reply.kind == "fail":
-            failure = msgspec.msgpack.decode(reply.body, type=Failure)
+            failure = msgspec.msgpack.decode(reply.body, type=_Refusal)
             raise FleetError(failure.code, failure.message)
         return msgspec.msgpack.decode(reply.body, type=answer_type)
 
@@ -137,10 +142,10 @@ class Channel(Generic[Incoming]):
         try:
             self._send("answer", question.id, await self._answer(self._decode(question.body), question.timeout))
         except FleetError as error:
-            self._send("fail", question.id, Failure(error.code, error.message))
+            self._send("fail", question.id, _Refusal(error.code, error.message))
         except Exception as error:
             log.exception("Failed to answer")
-            self._send("fail", question.id, Failure(Code.INTERNAL, internal_message(error)))
+            self._send("fail", question.id, _Refusal(Code.INTERNAL, internal_message(error)))
 
 
 def internal_message(error: Exception) -> str:

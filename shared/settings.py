@@ -9,6 +9,8 @@ BRIDGE_PORT = 54_319
 RECONNECT_SECONDS = 10
 """How long a call waits for an extension that is away. A suspended one wakes every 6 s."""
 SESSION_NAME = r"^[^\x00-\x1f]{1,100}$"
+STRUCTURED = "browserfleet/structured"
+"""In a request's `_meta`, this asks for what `--structured` gives."""
 END_SESSION = "browserfleet/endSession"
 """Our one MCP method of our own."""
 Capability = Literal["vision", "pdf", "storage", "network", "testing", "devtools"]
@@ -25,6 +27,7 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = None
     tools: Annotated[Literal["playwright", "devtools"], Meta(description="Whose tool names to serve.")] = "playwright"
     caps: Annotated[tuple[Capability, ...], Meta(description="More tools, comma-separated.")] = ()
+    structured: Annotated[bool, Meta(description="Add typed data to the replies of browser tools.")] = False
     isolated: Annotated[bool, Meta(description="Keep no logins, as is the default with no profile.")] = False
     user_data_dir: Annotated[str | None, Meta(description="Browse in a profile that lives in this folder.")] = None
     storage_state: Annotated[

@@ -4,13 +4,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from .errors import Code
 from .kinds import Kind
 from .policy import Policy
 from .processes import ProcessId
 from .settings import ClientSettings, LogLevel
 
-PROTOCOL = 1
+PROTOCOL = 2
 """A supervisor adopts only workers that speak its version of these messages."""
 
 CLOSE_SECONDS = 15
@@ -60,10 +59,6 @@ class LaunchSpec(Struct, kw_only=True):
     """Of someone else's browser, which is attached to, and never ended or checkpointed."""
     bridge_token: str = ""
     """What our relay to the extension asks of a worker."""
-
-    @property
-    def shared(self) -> bool:
-        return self.kind.shares_context
 
 
 class Viewport(Struct, frozen=True):
@@ -127,23 +122,6 @@ class Opening(Struct, kw_only=True):
     state: SeatState
     checkpoints: dict[str, Checkpoint]
     """By the name of the isolated context. The session's own has none."""
-
-
-class Image(Struct):
-    data: bytes
-    mime_type: str
-
-
-class Failure(Struct):
-    code: Code
-    message: str
-
-
-class Outcome(Struct, kw_only=True):
-    text: str = ""
-    failure: Failure | None = None
-    images: list[Image] = []
-    next_ref: int = 0
 
 
 class Processes(Struct, kw_only=True):

@@ -31,7 +31,7 @@ async def serve(boot: wire.Boot) -> None:
     driver = asyncio.create_task(start_driver())
     while not (psutil.Process().children() or driver.done()):
         await asyncio.sleep(0.001)
-    from .service import Service  # Only now, so that it loads while the driver does.
+    from .rpc.service import Service  # Only now, so that it loads while the driver does.
 
     gc.freeze()
     service = Service(boot, driver)

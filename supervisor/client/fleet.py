@@ -6,7 +6,7 @@ import os
 import secrets
 import sys
 from collections.abc import AsyncGenerator
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import httpx2
 import mcp
@@ -15,7 +15,7 @@ import msgspec
 from mcp.client.streamable_http import streamable_http_client
 
 from ...shared.errors import Code, FleetError
-from ...shared.settings import END_SESSION, ClientSettings
+from ...shared.settings import END_SESSION, STRUCTURED, ClientSettings
 from ..link import CLI_ARGUMENTS
 from .reply import Reply
 from .tools import FleetTools, SessionTools
@@ -98,7 +98,9 @@ class Fleet(FleetTools, SessionTools):
         """Calls any tool by name. A failure raises `FleetError`."""
         try:
             result = await self._connected.call_tool(
-                tool, {key: value for key, value in arguments.items() if value is not None}
+                tool,
+                {key: value for key, value in arguments.items() if value is not None},
+                meta=cast(Any, {STRUCTURED: True}),
             )
         except mcp.MCPError as error:
             raise FleetError.parse(str(error)) from error

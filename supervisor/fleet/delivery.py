@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
+from ...shared.replies.records import StepResult
 from ...shared.text import byte_size
 from .incarnation import Incarnation, Interrupted
 from .instance import Instance
@@ -13,7 +14,7 @@ from .seats import Seat
 MOST_ATTEMPTS = 8
 
 
-async def deliver(instance: Instance, seat: Seat, call: wire.Call, seconds: float) -> tuple[wire.Outcome, list[str]]:
+async def deliver(instance: Instance, seat: Seat, call: wire.Call, seconds: float) -> tuple[StepResult, list[str]]:
     """The outcome, and what the session has yet to be told. The deadline leaves out launches and recoveries."""
     for _ in range(MOST_ATTEMPTS):
         async with _turn(instance, seat, seconds) as (incarnation, seconds_left):

@@ -14,6 +14,7 @@ from ...shared.channel import Channel, PeerGone
 from ...shared.errors import Code, FleetError
 from ...shared.processes import describe_exit
 from ...shared.sockets import open_socket
+from ...shared.replies.records import StepResult
 from ...shared.tasks import Signal, first_of, sleep_aligned
 from .launcher import Worker
 from .lifecycle import is_frozen
@@ -115,11 +116,11 @@ class Incarnation:
         self.has_answered = not fault
         return fault
 
-    async def call(self, call: wire.Call, timeout: float) -> wire.Outcome:
+    async def call(self, call: wire.Call, timeout: float) -> StepResult:
         call.id = number = next(_call_ids)
         self._begun[number] = False
         try:
-            outcome = await self._ask(call, wire.Outcome, timeout, REPLY_GRACE)
+            outcome = await self._ask(call, StepResult, timeout, REPLY_GRACE)
         except PeerGone:
             raise Interrupted(self._begun[number]) from None
         except TimeoutError:

@@ -9,7 +9,9 @@ import msgspec
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
-from ...shared.text import masked
+from ...shared.replies.layout import render
+from ...shared.replies.records import Failure, StepResult, TabList, Text, phrase
+from ...shared.replies.structured import structured
 from ...shared.tools import BrowserTool, browser
 from ..access.urls import checked_url
 from ..browsers import ensure_browser
@@ -24,10 +26,23 @@ _installing = asyncio.Lock()
 
 async def browse(request: Request, tool: BrowserTool) -> Result:
     if isinstance(tool, browser.Install):
-        return await _install(request)
+        result, notices = await _install(request), []
+    elif isinstance(tool, browser.RequestHuman):
+        result, notices = await _request_human(request, tool)
+    else:
+        result, notices = await _run(request, tool)
+    settings = request.caller.client.settings
+    return Result(
+        text=render(result, settings.tools, settings.max_reply, notices),
+        code=result.failure and result.failure.code,
+        data=structured(result, settings.tools, settings.max_reply, notices) if settings.structured else None,
+        images=result.images,
+    )
+
+
+async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[str]]:
+    """Its result, and what the session has yet to be told about its instance."""
     session, client = request.session, request.caller.client
-    if isinstance(tool, browser.RequestHuman):
-        return await _request_human(request, tool)
     await session.handover.agents_turn()
     arguments, seconds = _checked(request, tool)
     notices = [] if tool.instance_id else _farewell(request, tool)
@@ -35,7 +50,7 @@ async def browse(request: Request, tool: BrowserTool) -> Result:
         tool.instance_id or session.row.active_instance_id or client.settings.extension or client.settings.cdp_endpoint
     )
     if not has_tabs and _needs_no_browser(tool):
-        return Result(text="You have no open tabs. Open a page with browser_navigate.")
+        return StepResult(entries=[TabList([])]), notices
     await request.admitted()
     instance = await _instance_for(request, tool)
     session.last_instance_id = instance.id
@@ -53,29 +68,27 @@ async def browse(request: Request, tool: BrowserTool) -> Result:
         max_tabs=request.fleet.max_tabs,
         trusted=request.caller.grants.admin or not instance.kind.has_full_access,
     )
-    outcome, news = await deliver(instance, seat, call, seconds)
-    failure = outcome.failure and FleetError(outcome.failure.code, outcome.failure.message)
+    result, news = await deliver(instance, seat, call, seconds)
     try:
         request.store.registry.catch_up()
     except FleetError as error:
-        failure = FleetError(error.code, f"The call ran, but its logins would not survive a crash. {error.message}")
-    parts = [str(failure or ""), *(f"Note: {notice}" for notice in [*notices, *news]), outcome.text]
-    text = masked(
-        "\n".join(filter(None, parts)), request.store.credentials.to_mask(instance.alias) if instance.alias else ()
-    )
-    return Result(text=text, code=failure and failure.code, images=outcome.images)
+        unsaved = phrase("The call ran, but its logins would not survive a crash. {cause}", cause=error.message)
+        result.failure = Failure(error.code, unsaved)
+    if instance.alias:
+        result.secrets.accounts += request.store.credentials.to_mask(instance.alias)
+    return result, [*notices, *news]
 
 
-async def _request_human(request: Request, tool: browser.RequestHuman) -> Result:
+async def _request_human(request: Request, tool: browser.RequestHuman) -> tuple[StepResult, list[str]]:
     # First, so that the person finds the tabs that a crash took reopened.
-    before = await browse(request, browser.Tabs(action="list", instance_id=tool.instance_id))
-    if before.code:
-        return before
+    before, notices = await _run(request, browser.Tabs(action="list", instance_id=tool.instance_id))
+    if before.failure:
+        return before, notices
     request.session.note(f"Asked for a person: {tool.reason}")
     await request.session.handover.ask(tool.reason, tool.timeout)
-    after = await browse(request, browser.Snapshot(instance_id=tool.instance_id))
-    after.text += "".join(f"\n{line}" for line in before.text.splitlines() if line.startswith("Note: "))
-    return after
+    after, later_notices = await _run(request, browser.Snapshot(instance_id=tool.instance_id))
+    after.events = [*before.events, *after.events]
+    return after, [*notices, *later_notices]
 
 
 def _needs_no_browser(tool: BrowserTool) -> bool:
@@ -163,9 +176,11 @@ def _step(request: Request, batch: browser.Batch, number: int, step: browser.Bat
     return tool
 
 
-async def _install(request: Request) -> Result:
+async def _install(request: Request) -> StepResult:
     said: list[str] = []
     client = request.caller.client
     async with _installing:
         found = await asyncio.to_thread(ensure_browser, client.search_path, client.environment, said.append)
-    return Result(text="\n".join(said) or f"A browser is already installed: {found}")
+    if said:
+        return StepResult(entries=[Text("\n".join(said))])
+    return StepResult(entries=[phrase("A browser is already installed: {path}", path=found)])

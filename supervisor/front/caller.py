@@ -1,13 +1,15 @@
 """Who is calling, and what a call gives back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import msgspec
+
 from ...shared.errors import Code
+from ...shared.replies.records import Image
 from ...shared.tools import Tool, check_served
 from ...shared.tools.arguments import find_tool, parse
-from ...shared.wire import Image
 from ..access.grants import EVERYTHING, Grants, refusal
 from ..link import Client
 from ..sessions import LOCAL
@@ -21,6 +23,10 @@ class Caller:
     connection: str | None = None
     """The shim, if it came through one."""
     files_url: str | None = None
+
+    def with_settings(self, **changes: object) -> "Caller":
+        settings = msgspec.structs.replace(self.client.settings, **changes)
+        return replace(self, client=msgspec.structs.replace(self.client, settings=settings))
 
     def admit(self, name: str, arguments: Mapping[str, Any]) -> Tool:
         """The call as a typed tool, if this caller may make it."""

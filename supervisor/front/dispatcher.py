@@ -6,12 +6,14 @@ import logging
 import logging.handlers
 import time
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 from ...shared.channel import internal_message
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
-from ...shared.text import byte_size, cap, well_formed
+from ...shared.replies.capping import fit_json
+from ...shared.replies.layout import render_error
+from ...shared.text import well_formed
 from ...shared.tools import CATALOGUE, BrowserTool, SessionTool, Tool
 from .. import metrics
 from ..fleet.fleet import Fleet
@@ -45,12 +47,13 @@ class Dispatcher:
                     else:
                         result = _as_json(await HANDLERS[type(tool)](request, tool), limit)
             except FleetError as error:
-                result = Result(text=str(error), code=error.code)
+                result = Result(text=render_error(error, limit), code=error.code)
             except Exception as error:
                 log.exception("%s failed", name[:100])
-                result = Result(text=str(FleetError(Code.INTERNAL, internal_message(error))), code=Code.INTERNAL)
+                result = Result(
+                    text=render_error(FleetError(Code.INTERNAL, internal_message(error)), limit), code=Code.INTERNAL
+                )
             outcome = result.code or "ok"
-            result.text = cap(well_formed(result.text), limit)
             return result
         finally:
             self._log(name if name in CATALOGUE else "unknown", request, time.perf_counter() - started, outcome)
@@ -84,14 +87,5 @@ class Dispatcher:
 
 
 def _as_json(data: dict[str, Any], limit: int) -> Result:
-    """Past the limit, a list loses its last items and a text its end, so that what is left is still JSON."""
-
-    def text() -> str:
-        return json.dumps(data, ensure_ascii=False)
-
-    while (excess := byte_size(text()) - limit) > 0:
-        data["cut"] = f"This reply was cut to fit {limit:,} bytes. Narrow the request, or raise --max-reply."
-        key = max(data, key=lambda name: len(str(data[name])))
-        largest = cast(str | list[Any], data[key])
-        data[key] = largest[: max(0, min(len(largest) - 1, int(len(largest) * (1 - excess / byte_size(str(largest))))))]
-    return Result(text=text(), data=data)
+    fitted = fit_json(data, limit)
+    return Result(text=well_formed(json.dumps(fitted, ensure_ascii=False)), data=fitted)

@@ -16,7 +16,7 @@ from mcp.server.stdio import stdio_server
 
 from ...shared import VERSION
 from ...shared.errors import FleetError
-from ...shared.settings import END_SESSION, ClientSettings
+from ...shared.settings import END_SESSION, STRUCTURED, ClientSettings
 from ...shared.tools import Tool, listed
 from ...shared.tools.schema import description, published_schema
 from .caller import Caller, Result
@@ -74,7 +74,10 @@ def make_server(
         wants_progress = context.meta and context.meta.get("progress_token") is not None
         reporter = asyncio.create_task(_report_progress(context, params.name)) if wants_progress else None
         try:
-            return _converted(await dispatcher.call(caller_of(context), params.name, params.arguments or {}))
+            caller = caller_of(context)
+            if context.meta and context.meta.get(STRUCTURED):
+                caller = caller.with_settings(structured=True)
+            return _converted(await dispatcher.call(caller, params.name, params.arguments or {}))
         finally:
             if reporter:
                 reporter.cancel()

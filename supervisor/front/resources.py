@@ -1,14 +1,11 @@
 """MCP resources: properties of the session's page, read with browser_get."""
 
-import dataclasses
 import json
 from typing import Any
 from urllib.parse import unquote
 
-from msgspec.structs import replace
-
 from ...shared.errors import Code, FleetError
-from ...shared.text import quote, result_in
+from ...shared.text import quote
 from .caller import Caller
 from .dispatcher import Dispatcher
 
@@ -31,8 +28,11 @@ async def read_resource(dispatcher: Dispatcher, caller: Caller, uri: str) -> tup
 
 async def _get(dispatcher: Dispatcher, caller: Caller, path: str) -> Any:
     # Resources are the same under either vocabulary.
-    client = replace(caller.client, settings=replace(caller.client.settings, tools="playwright"))
-    result = await dispatcher.call(dataclasses.replace(caller, client=client), "browser_get", {"path": path})
-    if result.code:
+    result = await dispatcher.call(
+        caller.with_settings(tools="playwright", structured=True), "browser_get", {"path": path}
+    )
+    if result.code or not result.data:
         raise FleetError.parse(result.text)
-    return result_in(result.text)
+    if result.data["result_is_cut"]:
+        raise FleetError(Code.TOO_LARGE, "The result is too large for a reply. Ask for less.")
+    return result.data["result"]

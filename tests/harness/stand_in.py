@@ -10,6 +10,7 @@ from browserfleet.shared import wire
 from browserfleet.shared.channel import Channel
 from browserfleet.shared.errors import Code, FleetError
 from browserfleet.shared.processes import ProcessId
+from browserfleet.shared.replies.records import StepResult, Text
 from browserfleet.shared.sockets import open_socket
 from browserfleet.supervisor.fleet.launcher import Activity, WorkerRecord
 
@@ -52,7 +53,7 @@ class StandInWorker:
             await self._maybe_die("after")
             self._users[owner] = user
             self._channel.tell(wire.Stored(owner, {wire.COOKIES: {"user": user}}))
-        return wire.Outcome(text=f"{self._users[owner]} e{call.next_ref}", next_ref=call.next_ref + 1)
+        return StepResult(entries=[Text(f"{self._users[owner]} e{call.next_ref}")], next_ref=call.next_ref + 1)
 
     async def _maybe_die(self, moment):
         if self._launcher.dies == moment:

@@ -1,13 +1,13 @@
 """A tab's frames as DevTools sees them, and the way to the reader of each."""
 
 import asyncio
-import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from playwright.async_api import Error, Page
 from playwright.async_api import Frame as PlaywrightFrame
 
+from ...shared.ignoring import ignoring
 from ...shared.tasks import Signal, Tasks
 from .devtools import Json, Send
 from .reader import Reader
@@ -21,7 +21,7 @@ ATTACH_SECONDS = 0.2
 
 class Frame:
     def __init__(self, send: Send, tasks: Tasks, id: str = "") -> None:
-        self.id = id
+        self._id = id
         self.url = ""
         self.send = send
         self._tasks = tasks
@@ -32,8 +32,8 @@ class Frame:
         """The same object for as long as the frame shows the same document."""
         async with self._connecting:
             if not self._reader or self._reader.is_gone:
-                self.id = self.id or (await self.send("Target.getTargetInfo", {}))["targetInfo"]["targetId"]
-                self._reader = await Reader.of_frame(self.send, self.id, self._tasks)
+                self._id = self._id or (await self.send("Target.getTargetInfo", {}))["targetInfo"]["targetId"]
+                self._reader = await Reader.of_frame(self.send, self._id, self._tasks)
             return self._reader
 
     async def read(self, work: Callable[[Reader], Awaitable[T]]) -> T:
@@ -42,6 +42,9 @@ class Frame:
             return await work(await self.reader())
         except DocumentGone:
             return await work(await self.reader())
+
+    def is_at(self, url: str) -> None:
+        self.url = url
 
     def navigated(self) -> None:
         self._reader = None
@@ -101,7 +104,7 @@ class Frames:
 
     async def with_id(self, id: str) -> Frame | None:
         """A frame in another process is known to its parent some time before Playwright has attached to it."""
-        with contextlib.suppress(TimeoutError):
+        with ignoring("the frame is shown as not answering", TimeoutError):
             async with asyncio.timeout(FRAME_SECONDS):
                 while id not in await self.children() and id not in self._awaited:
                     await self._changed.until(lambda: self._listed_version not in (self._version, -1), ATTACH_SECONDS)
@@ -114,7 +117,7 @@ class Frames:
         if frame.is_detached():
             self._sessions.pop(frame, None)
         elif frame not in self._sessions:
-            with contextlib.suppress(Error):  # It is in its parent's process.
+            with ignoring("it is in its parent's process", Error):
                 session: Any = await self._page.context.new_cdp_session(frame)
                 self._sessions[frame] = session.send
 
@@ -141,7 +144,7 @@ class Frames:
                 known = self._children.get(id)
                 if url not in ("", ":"):  # A lazy frame has no address yet, and no document to ask.
                     children[id] = known if known and known.send is send else Frame(send, self._tasks, id)
-                    children[id].url = url
+                    children[id].is_at(url)
                 elif node is not tree:
                     self._awaited.add(id)
         return children

@@ -114,9 +114,9 @@ class Reader:
         """Marks the start of an action. After a visible change, timers due within `grace` ms are still awaited."""
         await self._ask("arm", grace, None)
 
-    async def settle(self, seconds: float) -> list[str]:
-        """Waits for what the action started, and names what is still to come."""
-        return await self._ask("settle", seconds * 1000, list[str])
+    async def settle(self, seconds: float) -> None:
+        """Waits for what the action started."""
+        await self._ask("settle", seconds * 1000, object)
 
     async def observe(self, look: Look) -> Observation:
         return await self._ask("observe", look, Observation)
@@ -243,7 +243,7 @@ class Reader:
             answer = result_of(await remote.send("Runtime.evaluate", options))
         evaluated = msgspec.json.decode(answer["value"], type=Evaluated)
         if evaluated.threw:
-            raise Refusal(Refused("threw", evaluated.result))
+            raise Refusal(Refused("threw", detail=evaluated.result))
         return evaluated.result, msgspec.json.decode(evaluated.seen or "null", type=Observation | None)
 
 

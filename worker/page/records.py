@@ -6,19 +6,46 @@ from typing import Any, Literal
 import msgspec
 from playwright.async_api import Error
 
+from ...shared.replies.records import Element
+
 Point = tuple[float, float]
 Need = Literal["enabled", "editable", "point", "scroll", "guard"]
-Problem = Literal["gone", "changed", "blocked", "unfit", "threw"]
 
 
 class DocumentGone(Error):
     """The document was left, or its frame removed."""
 
 
+class Described(msgspec.Struct):
+    role: str
+    """Or its tag, in angle brackets."""
+    name: str
+    hint: str
+    record: str
+
+    def as_element(self, ref: str = "", frame: str = "") -> Element:
+        return Element(role=self.role, name=self.name, hint=self.hint, record=self.record, ref=ref, frame=frame)
+
+
 class Refused(msgspec.Struct):
-    problem: Problem
+    reason: str
+    """`gone`, `changed`, `threw`, or one that `steps/checks.py` has words for."""
+    other: Described | None = None
+    """What is in the way, or what the element now stands for."""
     detail: str = ""
     id: int = 0
+
+
+class Pending(msgspec.Struct, frozen=True):
+    kind: Literal["document", "resources", "request", "job", "answer", "socket", "timer", "unfollowed"]
+    label: str = ""
+    url: str = ""
+    ms: int = 0
+
+
+class Invalid(msgspec.Struct):
+    field: Described
+    message: str
 
 
 class Refusal(Exception):
@@ -82,12 +109,12 @@ class Observation(Stored, rename="camel"):
     url: str
     title: str
     focus: int
-    invalid: list[str]
+    invalid: list[Invalid]
     copied: str | None
     chooser: bool
     download: bool
-    pending: list[str]
-    missed: str
+    pending: list[Pending]
+    missed: Refused | None
     markup: int
     """Grows when HTML has been parsed that may hold closed shadow roots."""
     custom_controls: int
@@ -95,7 +122,7 @@ class Observation(Stored, rename="camel"):
 
 
 class Prepared(msgspec.Struct):
-    description: str
+    element: Described
     tag: str
     secret: bool
     point: Point | None = None

@@ -3,9 +3,9 @@
 import importlib
 import pkgutil
 
-from .handlers import HANDLERS
+from .handlers import perform
 
-__all__ = ["HANDLERS"]
+__all__ = ["perform"]
 
-for topic in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{topic.name}")
+for topic in pkgutil.walk_packages(__path__, f"{__name__}."):
+    importlib.import_module(topic.name)

@@ -3,8 +3,13 @@
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, get_type_hints
 
-from ...shared.tools import CATALOGUE, Tool
-from ..step import Step
+import msgspec
+
+from ...shared.replies.records import BatchPosition
+from ...shared.tools import CATALOGUE, Tool, browser
+from ..steps.interruptions import watched
+from ..steps.readiness import get_ready
+from ..steps.step import Step
 
 T = TypeVar("T", bound=Tool)
 Handler = Callable[[Step, T], Coroutine[Any, Any, None]]
@@ -19,3 +24,23 @@ def handler(function: F) -> F:
         if issubclass(tool, annotation):
             HANDLERS[tool] = function
     return function
+
+
+async def perform(step: Step, tool: Tool) -> None:
+    if isinstance(tool, browser.Batch):
+        await _perform_batch(step, tool)
+    else:
+        await watched(step, HANDLERS[type(tool)](step, tool))
+
+
+async def _perform_batch(step: Step, batch: browser.Batch) -> None:
+    """Each step is checked and watched as a call would be, so a dialog or a closed tab ends only that step."""
+    for number, part in enumerate(batch.steps, 1):
+        tool = msgspec.convert(part.arguments or {}, CATALOGUE[part.tool])
+        step.report.begin_batch_step(BatchPosition(number, len(batch.steps), part.tool))
+        step.focus.start_over()
+        await get_ready(step, tool)
+        await perform(step, tool)
+        if step.report.page is not step.session.tabs.strip.current:
+            step.report.show_no_page()
+    step.report.keep_output()

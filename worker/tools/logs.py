@@ -1,63 +1,72 @@
 """A tab's console and network logs."""
 
-import contextlib
 from collections.abc import Sequence
 
 from playwright.async_api import Error, Response
 
-from ...shared.text import byte_size, clip
+from ...shared.ignoring import ignoring
+from ...shared.replies.layout import render_file
+from ...shared.replies.records import Listing, Phrase, SavedFile, Text, phrase
 from ...shared.tools import browser
-from ..logs import LEVELS, Exchange
-from ..patterns import compile_pattern
-from ..step import Step
+from ..steps.patterns import compile_pattern
+from ..steps.step import Step
+from ..tabs.logs import LEVELS, ConsoleEntry, Exchange
 from .handlers import handler
 
+PARTS = ("request-headers", "request-body", "response-headers", "response-body")
 
-async def _give_newest(step: Step, entries: Sequence[object], dropped: int, filename: str | None, none: str) -> None:
-    lines: list[str] = []
-    room = step.reply_limit - 1_000
-    for entry in reversed(entries):
-        line = step.seat.mask(str(entry))
-        room -= byte_size(line) + 1
-        if room < 0 and not filename:
-            break
-        lines.append(line)
-    if older := dropped + len(entries) - len(lines):
-        lines.append(f"[Cut: {older:,} older entries are not shown.]")
-    await step.give("\n".join(reversed(lines)) or none, filename)
+
+def _console_line(entry: ConsoleEntry) -> Phrase:
+    template = "[{kind}] {text:2000} @ {location:200}" if entry.location else "[{kind}] {text:2000}"
+    return phrase(template, kind=entry.kind.upper(), text=entry.text, location=entry.location)
+
+
+def _request_line(exchange: Exchange) -> Phrase:
+    request = exchange.request
+    has_failed = exchange.failure and not exchange.status
+    outcome = f"[FAILED] {exchange.failure}" if has_failed else f"[{exchange.status or 'pending'}]"
+    template = "{number}. [{method}] {url:500} => {outcome}"
+    return phrase(
+        template,
+        number=exchange.number,
+        method=request.method,
+        url=request.url,
+        outcome=phrase("{text:path}", text=outcome),
+    )
 
 
 @handler
 async def console_messages(step: Step, tool: browser.ConsoleMessages) -> None:
-    log = step.tab().console
-    start, levels = 1 if tool.all else log.page_start, LEVELS[: LEVELS.index(tool.level) + 1]
-    entries = [entry for entry in log.since(start) if entry.level in levels]
-    await _give_newest(step, entries, log.dropped(start), tool.filename, "No messages.")
+    log = step.focus.tab().console
+    start = 1 if tool.all else log.page_start
+    levels = LEVELS[: LEVELS.index(tool.level) + 1]
+    lines = [_console_line(entry) for entry in log.since(start) if entry.level in levels]
+    await step.give(Listing(lines or [phrase("No messages.")], log.dropped(start)), tool.filename)
 
 
 @handler
 async def network_requests(step: Step, tool: browser.NetworkRequests) -> None:
-    log = step.tab().network
+    log = step.focus.tab().requests.log
     start = 1 if tool.all else log.page_start
     entries = log.since(start)
     if tool.filter:
         matches = compile_pattern(tool.filter)
         entries = [entry for entry in entries if matches(entry.request.url)]
-    shown = [entry for entry in entries if tool.includeStatic or not entry.is_routine]
-    if len(shown) < len(entries):
-        step.reply.say(f"{len(entries) - len(shown):,} static requests are left out: see includeStatic.")
-    await _give_newest(step, shown, log.dropped(start), tool.filename, "No requests.")
+    lines = [_request_line(entry) for entry in entries if tool.includeStatic or not entry.is_routine]
+    if len(lines) < len(entries):
+        step.report.say(
+            "{left_out:,} static requests are left out: see includeStatic.", left_out=len(entries) - len(lines)
+        )
+    await step.give(Listing(lines or [phrase("No requests.")], log.dropped(start)), tool.filename)
 
 
-PARTS = ("request-headers", "request-body", "response-headers", "response-body")
-
-
-async def part_of(exchange: Exchange, part: str) -> bytes:
+async def _part_of(exchange: Exchange, part: str) -> bytes:
     request = exchange.request
-    with contextlib.suppress(Error):  # The browser drops bodies when their page is left.
+    with ignoring("the browser drops bodies when their page is left", Error):
         if part == "request-body":
             return request.post_data_buffer or b""
-        message = request if part == "request-headers" else await request.response() if exchange.status else None
+        response = await request.response() if exchange.status and part != "request-headers" else None
+        message = request if part == "request-headers" else response
         if part.endswith("headers") and message:
             headers = await message.all_headers() if exchange.status else request.headers
             return "\n".join(f"{name}: {value}" for name, value in headers.items()).encode(errors="replace")
@@ -66,37 +75,31 @@ async def part_of(exchange: Exchange, part: str) -> bytes:
     return b"(not available)"
 
 
-def as_text(step: Step, data: bytes) -> str:
-    return (
-        f"({len(data):,} bytes that are not text: save them to a file)"
-        if b"\0" in data
-        else step.seat.mask(data.decode(errors="replace"))
-    )
+def _as_text(data: bytes) -> str:
+    if b"\0" in data:
+        return f"({len(data):,} bytes that are not text: save them to a file)"
+    return data.decode(errors="replace")
 
 
 async def save_part(step: Step, exchange: Exchange, part: str, filename: str) -> None:
-    data = await part_of(exchange, part)
-    data = (
-        data
-        if b"\0" in data
-        else step.seat.mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-    )
-    step.reply.say(
-        f"Saved the {part.replace('-', ' ')} to {await step.seat.files.save(filename, data)} ({len(data):,} bytes)"
-    )
+    data = await _part_of(exchange, part)
+    if b"\0" not in data:
+        data = render_file(Text(data.decode(errors="surrogateescape")), step.settings.tools, step.session.secrets, None)
+    what = phrase("Saved the {part} to", part=part.replace("-", " "))
+    step.report.add(SavedFile(what, await step.session.files.save(filename, data), len(data)))
 
 
-async def described(step: Step, exchange: Exchange, parts: Sequence[str]) -> str:
-    texts = {part.replace("-", " ").title(): as_text(step, await part_of(exchange, part)) for part in parts}
-    return "\n".join(f"### {title}\n{clip(text, 10_000)}" for title, text in texts.items() if text)
+async def described(exchange: Exchange, parts: Sequence[str]) -> list[Phrase]:
+    texts = {part.replace("-", " ").title(): _as_text(await _part_of(exchange, part)) for part in parts}
+    return [phrase("### {title}\n{text:block10000}", title=title, text=text) for title, text in texts.items() if text]
 
 
 @handler
 async def network_request(step: Step, tool: browser.NetworkRequest) -> None:
-    exchange = step.tab().network.numbered(tool.index)
+    exchange = step.focus.tab().requests.log.numbered(tool.index)
     if tool.part and tool.filename:
         await save_part(step, exchange, tool.part, tool.filename)
     elif tool.part:
-        step.reply.result = as_text(step, await part_of(exchange, tool.part))
+        step.report.give(Text(_as_text(await _part_of(exchange, tool.part))))
     else:
-        await step.give(f"{step.seat.mask(str(exchange))}\n{await described(step, exchange, PARTS)}", tool.filename)
+        await step.give(Listing([_request_line(exchange), *await described(exchange, PARTS)]), tool.filename)

@@ -1,10 +1,10 @@
 """Going to pages."""
 
 from ...shared.errors import Code, FleetError
-from ...shared.text import clip
 from ...shared.tools import browser
-from ..step import Step
-from ..tab import Tab
+from ..errors import StepError
+from ..steps.step import Step
+from ..tabs.tab import Tab
 from .handlers import handler
 
 _PROXY_LOGIN = "The proxy refused the login. Check the proxy's user name and password."
@@ -19,37 +19,40 @@ _PROXY_ERRORS = {
 
 async def go_to(step: Step, tab: Tab, url: str) -> None:
     if url.removeprefix("view-source:").startswith("file:"):
-        await tab.context.guard_files()
+        await step.session.contexts.of(tab).guard_files()
     tab.begin_action()
     if "#" in url:  # Any other address brings a new document, which arms itself.
-        await step.arm(tab)
-    tab.replacements = 0
+        await step.settler.arm(tab)
+    step.session.reopener.forgive(tab)
     answer = await tab.send("Page.navigate", {"url": url})
     problem = answer.get("errorText")
     if answer.get("isDownload"):
         tab.downloads.announced()
-        step.reply.announces_no_change = False
+        step.report.expect_no_change()
     elif problem == "net::ERR_ABORTED":
-        step.reply.say("The navigation brought no new page: the answer was empty, or the page went elsewhere.")
+        step.report.say("The navigation brought no new page: the answer was empty, or the page went elsewhere.")
     elif problem:
         await tab.changed.until(lambda: not tab.navigating, 1)
         raise _failure(step, tab, url, problem)
-    await step.settle(tab)
-    if tab.document and tab.document.status == 407:
-        step.reply.page = None
-        raise FleetError(Code.PROXY_FAILED, _PROXY_LOGIN)
+    step.report.act("navigated")
+    await step.settler.settle(tab)
+    if tab.requests.status == 407:
+        step.report.show_no_page()
+        raise StepError(Code.PROXY_FAILED, _PROXY_LOGIN)
 
 
 def _failure(step: Step, tab: Tab, url: str, problem: str) -> FleetError:
-    if failure := step.refusal_of(tab):
-        return failure
-    status = tab.document.status if tab.document else None
-    start = f"Could not open {clip(step.seat.mask(url), 300)}: {problem}{f' (HTTP {status})' if status else ''}."
-    if advice := _PROXY_LOGIN if status == 407 else _PROXY_ERRORS.get(problem):
-        return FleetError(Code.PROXY_FAILED, f"{start} {advice}")
-    if problem == "net::ERR_INVALID_AUTH_CREDENTIALS" and status != 401:
-        return FleetError(Code.PROXY_FAILED, f"{start} {_PROXY_LOGIN}")
-    return FleetError(Code.NAVIGATION_FAILED, f"{start} Check the address, and that its server is up.")
+    if refusal := step.settler.policy_refusal(tab):
+        return refusal
+    status = tab.requests.status
+    asks_for_login = status == 407 or (problem == "net::ERR_INVALID_AUTH_CREDENTIALS" and status != 401)
+    proxy_advice = _PROXY_LOGIN if asks_for_login else _PROXY_ERRORS.get(problem)
+    code = Code.PROXY_FAILED if proxy_advice else Code.NAVIGATION_FAILED
+    template = (
+        "Could not open {url:300}: {problem} (HTTP {status}). " if status else "Could not open {url:300}: {problem}. "
+    )
+    template += proxy_advice or "Check the address, and that its server is up."
+    return StepError(code, template, url=url, problem=problem, status=status or 0)
 
 
 async def move_in_history(step: Step, tab: Tab, distance: int) -> None:
@@ -57,29 +60,31 @@ async def move_in_history(step: Step, tab: Tab, distance: int) -> None:
     index = history["currentIndex"] + distance
     if not 0 <= index < len(history["entries"]):
         direction = "earlier" if distance < 0 else "later"
-        raise FleetError(Code.NAVIGATION_FAILED, f"This tab has no {direction} page. Use browser_navigate.")
+        raise StepError(
+            Code.NAVIGATION_FAILED, "This tab has no {direction} page. Use {browser_navigate}.", direction=direction
+        )
     await _move(step, tab, "Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]})
 
 
 async def reload(step: Step, tab: Tab, *, ignore_cache: bool) -> None:
-    if tab.posted:
-        raise FleetError(Code.CONFLICT, "Reloading would send this page's form again. Navigate to its address instead.")
+    if tab.requests.was_posted:
+        raise StepError(Code.CONFLICT, "Reloading would send this page's form again. Navigate to its address instead.")
     await _move(step, tab, "Page.reload", {"ignoreCache": ignore_cache})
 
 
 async def _move(step: Step, tab: Tab, method: str, params: dict[str, object]) -> None:
-    await step.arm(tab)
-    moves = tab.moves
-    await tab.send(method, params)
-    await tab.changed.until(lambda: tab.navigating or tab.moves != moves, 2)
-    await step.settle(tab)
+    async with step.acting_in(tab):
+        moves = tab.navigation.moves
+        await tab.send(method, params)
+        step.report.act("navigated")
+        await tab.changed.until(lambda: tab.navigating or tab.navigation.moves != moves, 2)
 
 
 @handler
 async def navigate(step: Step, tool: browser.Navigate) -> None:
-    await go_to(step, await step.tab_or_new(even_if_closed=True), tool.url)
+    await go_to(step, await step.focus.tab_or_new(even_if_lost=True), tool.url)
 
 
 @handler
 async def navigate_back(step: Step, tool: browser.NavigateBack) -> None:
-    await move_in_history(step, step.tab(), -1)
+    await move_in_history(step, step.focus.tab(), -1)

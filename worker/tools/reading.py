@@ -2,27 +2,36 @@
 
 import asyncio
 import re
-import sys
 from collections.abc import Callable, Sequence
 
 import msgspec
 
-from ...shared.errors import Code, FleetError
-from ...shared.text import count, quote
+from ...shared.errors import Code
+from ...shared.replies.records import (
+    LONGEST_TEXT,
+    Excerpt,
+    Snapshot,
+    Text,
+    phrase,
+)
 from ...shared.tools import browser
 from ...shared.tools.base import ElementTool
-from .. import outline, targets
-from ..outline import RECORD, Line
-from ..patterns import compile_pattern
-from ..reply import page_text
-from ..step import Step
-from ..tab import Tab
-from ..targets import Target
-from ..view import Document
+from ..addresses import BLANK
+from ..errors import StepError
+from ..snapshots import outline
+from ..snapshots.matching import shows
+from ..snapshots.outline import RECORD, Line
+from ..snapshots.showing import shown_lines
+from ..steps.patterns import compile_pattern
+from ..steps.step import Step
+from ..steps.targets import Target
+from ..tabs.tab import Tab
+from ..tabs.view import Document
 from .handlers import handler
 
 HEADROOM = 1_500
 """Bytes of a reply that are kept for the address and events."""
+WHOLE = 2**40
 POLL_SECONDS = 0.05
 _FRAME_PLACEHOLDER = re.compile("\ufdd3(\\d+)\ufdd3")
 
@@ -30,8 +39,8 @@ _FRAME_PLACEHOLDER = re.compile("\ufdd3(\\d+)\ufdd3")
 async def _scope(step: Step, tool: ElementTool) -> Target | None:
     if not (tool.ref or tool.element):
         return None
-    target = await targets.find(step, tool.ref, tool.element)
-    await target.prepare()
+    target = await step.find(tool.ref, tool.element)
+    await step.checks.prepare(target)
     return target
 
 
@@ -51,21 +60,11 @@ async def _with_boxes(tab: Tab, lines: list[Line]) -> list[Line]:
 
 @handler
 async def snapshot(step: Step, tool: browser.Snapshot) -> None:
-    tab = await step.tab_or_new()
+    tab = await step.focus.tab_or_new()
     target = await _scope(step, tool)
-    await (step.settle(tab) if tab.seen_lines is None else step.look(tab))
-    lines, longest = tab.view.lines, outline.LONGEST_TEXT
-    if target:
-        index = tab.view.index_of(target.key)
-        if index is None:
-            async with target.explaining() as reader:
-                ids = await reader.ids_within(target.id)
-            inside = {target.document.base + each for each in ids}
-            lines = [line for line in lines if abs(line.key) in inside]
-            lines = outline.at_depth(lines, -min((line.depth for line in lines), default=0))
-        else:
-            lines = outline.subtree(lines, index)
-        longest = step.reply_limit // 5
+    seen = step.session.tabs.seen(tab)
+    await (step.settler.settle(tab) if seen.lines is None else step.settler.look(tab))
+    lines = await _lines_of(step, target) if target else tab.view.lines
     if not (tool.filename or (target and lines and lines[0].role == "combobox")):
         lines = outline.fold_options(lines)
     if tool.depth is not None:
@@ -74,20 +73,37 @@ async def snapshot(step: Step, tool: browser.Snapshot) -> None:
         lines = outline.only_interactive(lines)
     if tool.boxes:
         lines = await _with_boxes(tab, lines)
+    is_narrowed = bool(target) or tool.interactive or tool.depth is not None
+    if_empty = "no_match" if is_narrowed else "blank" if tab.url == BLANK else "nothing"
+    issue = step.session.refs.issue
     if tool.filename:
-        step.reply.page = None
-        return await step.give(page_text(tab, step.seat, lines, sys.maxsize), tool.filename)
-    if tool.offset and tool.offset >= len(lines):
-        raise FleetError(
-            Code.INVALID_ARGUMENT, f"This snapshot has only {count(len(lines), 'line')}. Use a lower offset."
+        step.report.show_no_page()
+        await step.save(
+            Snapshot(lines=shown_lines(lines, issue, WHOLE), longest=WHOLE, if_empty=if_empty), tool.filename
         )
-    shown = outline.fit(lines, max(step.reply_limit - HEADROOM, 500), tool.offset, longest)
-    narrowed = target or tool.interactive or tool.depth is not None
-    step.reply.snapshot = "Nothing matches." if narrowed and not shown else page_text(tab, step.seat, shown, longest)
-    step.reply.page = tab
-    if not narrowed or tab.seen_lines is None:
-        tab.seen_lines, tab.seen_document = tab.view.lines, tab.view.main
-    return None
+        return
+    if tool.offset and tool.offset >= len(lines):
+        raise StepError(
+            Code.INVALID_ARGUMENT, "This snapshot has only {lines:#line}. Use a lower offset.", lines=len(lines)
+        )
+    longest = step.reply_limit // 5 if target else LONGEST_TEXT
+    fitting = outline.fit(lines, max(step.reply_limit - HEADROOM, 500), tool.offset, longest)
+    step.report.show_snapshot(
+        tab, Snapshot(lines=shown_lines(fitting, issue, longest), longest=longest, if_empty=if_empty)
+    )
+    if not is_narrowed or seen.lines is None:
+        seen.note_page()
+
+
+async def _lines_of(step: Step, target: Target) -> list[Line]:
+    view = target.tab.view
+    if (index := view.index_of(target.key)) is not None:
+        return outline.subtree(view.lines, index)
+    # A selector may find a wrapper, which has no line of its own.
+    async with step.checks.reading(target) as reader:
+        inside = {target.document.base + each for each in await reader.ids_within(target.id)}
+    lines = [line for line in view.lines if abs(line.key) in inside]
+    return outline.at_depth(lines, -min((line.depth for line in lines), default=0))
 
 
 def _excerpt(lines: Sequence[Line], index: int) -> list[int]:
@@ -102,13 +118,13 @@ def _excerpt(lines: Sequence[Line], index: int) -> list[int]:
 @handler
 async def find(step: Step, tool: browser.Find) -> None:
     if bool(tool.text) == bool(tool.regex):
-        raise FleetError(Code.INVALID_ARGUMENT, "Give either `text` or `regex`.")
+        raise StepError(Code.INVALID_ARGUMENT, "Give either `text` or `regex`.")
     wanted = " ".join((tool.text or "").casefold().split())
     matches: Callable[[str], bool] = (
         compile_pattern(tool.regex) if tool.regex else lambda text: wanted in text.casefold()
     )
-    tab = step.tab()
-    await step.look(tab)
+    tab = step.focus.tab()
+    await step.settler.look(tab)
     lines = tab.view.lines
     found = [
         index
@@ -118,12 +134,14 @@ async def find(step: Step, tool: browser.Find) -> None:
         or (tool.regex and any(matches(part) for part in (line.name, line.text) if part))
     ]
     if not found:
-        return step.reply.say(f"Nothing on the page matches {quote(tool.text or tool.regex or '')}.")
+        step.report.say("Nothing on the page matches {wanted:q}.", wanted=tool.text or tool.regex or "")
+        return
     shown = found[: int(tool.maxResults)]
-    more = f"; showing the first {len(shown)}" if len(shown) < len(found) else ""
-    step.reply.say(f"{len(found):,} {'match' if len(found) == 1 else 'matches'}{more}.")
+    template = "1 match" if len(found) == 1 else "{found:,} matches"
+    template += "; showing the first {shown}." if len(shown) < len(found) else "."
+    step.report.say(template, found=len(found), shown=len(shown))
     excerpt = [lines[each] for each in sorted({each for index in shown for each in _excerpt(lines, index)})]
-    return await step.give(outline.render(excerpt, step.seat.refs.issue), tool.filename)
+    await step.give(Excerpt(shown_lines(excerpt, step.session.refs.issue)), tool.filename)
 
 
 async def _markdown(document: Document, element: int | None = None) -> str:
@@ -136,36 +154,30 @@ async def _markdown(document: Document, element: int | None = None) -> str:
 
 @handler
 async def read(step: Step, tool: browser.Read) -> None:
-    tab = step.tab()
+    tab = step.focus.tab()
     target = await _scope(step, tool)
-    await step.look(tab)
+    await step.settler.look(tab)
     if target:
-        async with target.explaining():
+        async with step.checks.reading(target):
             text = await _markdown(target.document, target.id)
     else:
         text = await _markdown(tab.view.documents()[0])
     page = text[tool.offset :]
     if not tool.filename:
         page = page.encode()[: max(step.reply_limit - HEADROOM, 500)].decode(errors="ignore")
-        if (end := tool.offset + len(page)) < len(text):
-            page += f"\n[Cut: {len(text) - end:,} more characters. Go on with offset={end}.]"
-    await step.give(page or "There is no text here.", tool.filename)
-
-
-def shows(lines: Sequence[Line], text: str) -> bool:
-    everything = " ".join(f"{line.name} {line.text}" for line in lines if line.key > 0)
-    # Without spaces, so that text is found across the elements that it runs through.
-    wanted, shown = "".join(text.casefold().split()), "".join(everything.casefold().split())
-    return wanted in shown or wanted in outline.without_marks(shown)
+    end = min(tool.offset + len(page), len(text))
+    output = Text(page or "There is no text here.", is_page=True, remaining=len(text) - end, next_offset=end)
+    await step.give(output, tool.filename)
 
 
 async def wait_until(step: Step, condition: Callable[[list[Line]], bool], seconds: float) -> bool:
-    tab, loop = step.tab(), asyncio.get_running_loop()
-    end = loop.time() + min(seconds, step.seconds_left)
-    step.reply.page = tab
+    tab = step.focus.tab()
+    loop = asyncio.get_running_loop()
+    end = loop.time() + min(seconds, step.deadline.seconds_left)
+    step.report.show_changes(tab)
     while True:
         started = loop.time()
-        await step.look(tab)
+        await step.settler.look(tab)
         if condition(tab.view.lines):
             return True
         if loop.time() >= end:
@@ -181,20 +193,21 @@ async def wait_for(step: Step, tool: browser.WaitFor) -> None:
 
     if tool.text or tool.textGone:
         goals = [
-            f"{quote(text)} {goal}" for text, goal in ((tool.text, "is shown"), (tool.textGone, "is gone")) if text
+            goal for text, goal in ((tool.text, "{shown:q} is shown"), (tool.textGone, "{gone:q} is gone")) if text
         ]
-        if not await wait_until(step, holds, tool.time or step.seconds_left):
-            step.reply.announces_no_change = False
-            raise FleetError(
-                Code.TIMEOUT, f"Waited in vain until {' and '.join(goals)}. Check the page, or give a longer `time`."
+        goal = phrase(" and ".join(goals), shown=tool.text or "", gone=tool.textGone or "")
+        if not await wait_until(step, holds, tool.time or step.deadline.seconds_left):
+            step.report.expect_no_change()
+            raise StepError(
+                Code.TIMEOUT, "Waited in vain until {goal}. Check the page, or give a longer `time`.", goal=goal
             )
-        step.reply.say(f"{' and '.join(goals)}.")
+        step.report.say("{goal}.", goal=goal)
     elif tool.time is not None:
-        tab = step.tab() if step.current else None
+        tab = step.focus.tab() if step.focus.current else None
         await asyncio.sleep(tool.time)
-        step.reply.say(f"Waited {tool.time:g} s.")
+        step.report.say("Waited {seconds:g} s.", seconds=tool.time)
         if tab:
-            await step.look(tab)
-            step.reply.page = tab
+            await step.settler.look(tab)
+            step.report.show_changes(tab)
     else:
-        raise FleetError(Code.INVALID_ARGUMENT, "Give `text`, `textGone` or `time`.")
+        raise StepError(Code.INVALID_ARGUMENT, "Give `text`, `textGone` or `time`.")

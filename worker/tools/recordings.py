@@ -1,72 +1,68 @@
 """PDFs, Playwright traces and videos."""
 
 import asyncio
-import contextlib
 import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from playwright.async_api import BrowserContext, Error
 
 from ...shared import system
-from ...shared.errors import Code, FleetError
+from ...shared.errors import Code
+from ...shared.ignoring import ignoring
+from ...shared.replies.records import (
+    SavedFile,
+    phrase,
+)
+from ...shared.tasks import Tasks
 from ...shared.tools import capabilities as tools
-from ..files import stamped
-from ..step import Step
-from ..tab import Tab
+from ..errors import StepError
+from ..sessions.contexts import check_alone
+from ..sessions.files import stamped
+from ..steps.step import Step
+from ..tabs.tab import Tab
 from .handlers import handler
 
-T = TypeVar("T")
 MOST_QUEUED_BYTES = 20_000_000
-
-
-def check_not_running(step: Step, what: str) -> None:
-    if what in step.seat.recordings:
-        raise FleetError(Code.CONFLICT, f"Your {what} is already running. Stop it first.")
-
-
-def take_running(step: Step, what: str, kind: type[T]) -> T:
-    if not isinstance(recording := step.seat.recordings.pop(what, None), kind):
-        raise FleetError(Code.NOT_FOUND, f"You have no {what} running; a restart ends one. Start it first.")
-    return recording
 
 
 @handler
 async def save_pdf(step: Step, tool: tools.SavePdf) -> None:
-    data = await step.tab().page.pdf()
-    path = await step.seat.files.save(tool.filename or stamped("page", "pdf"), data, unique=not tool.filename)
-    step.reply.say(f"Saved to {path}")
+    data = await step.focus.tab().page.pdf()
+    path = await step.session.files.save(tool.filename or stamped("page", "pdf"), data, unique=not tool.filename)
+    step.report.add(SavedFile(phrase("Saved to"), path))
 
 
 @dataclass
-class _Trace:
+class _ContextTrace:
     context: BrowserContext
 
     async def discard(self) -> None:
-        with contextlib.suppress(Error):
+        with ignoring("its context has closed", Error):
             await self.context.tracing.stop()
 
 
 @handler
 async def start_tracing(step: Step, tool: tools.StartTracing) -> None:
-    check_not_running(step, "Playwright trace")
-    context = (await step.tab_or_new()).context
-    step.seat.check_alone(context, "Tracing")
+    step.session.recordings.check_not_running("Playwright trace")
+    context = step.session.contexts.of(await step.focus.tab_or_new())
+    check_alone(context, "Tracing")
     await context.playwright.tracing.start(screenshots=True, snapshots=True)
-    step.seat.recordings["Playwright trace"] = _Trace(context.playwright)
-    step.reply.say("Tracing has started.")
+    step.session.recordings.add("Playwright trace", _ContextTrace(context.playwright))
+    step.report.say("Tracing has started.")
 
 
 @handler
 async def stop_tracing(step: Step, tool: tools.StopTracing) -> None:
-    draft = step.seat.files.new_folder() / "trace.zip"
-    await take_running(step, "Playwright trace", _Trace).context.tracing.stop(path=draft)
-    path = await step.seat.files.save_file(stamped("trace", "zip"), draft, unique=True)
-    step.seat.files.discard(draft.parent)
-    step.reply.say(f"Saved the trace to {path}\nOpen it with `playwright show-trace`.")
+    draft = step.session.files.new_folder() / "trace.zip"
+    await step.session.recordings.take("Playwright trace", _ContextTrace).context.tracing.stop(path=draft)
+    path = await step.session.files.save_file(stamped("trace", "zip"), draft, unique=True)
+    step.session.files.discard(draft.parent)
+    step.report.add(SavedFile(phrase("Saved the trace to"), path))
+    step.report.say("Open it with `playwright show-trace`.")
 
 
 @dataclass
@@ -83,10 +79,14 @@ class _Video:
     def receive(self, frame: Any) -> None:
         self.frame = frame["data"]
 
-    async def pace(self, fps: float) -> None:
+    def start(self, tasks: Tasks, fps: float) -> None:
+        self.pacer = tasks.spawn(self._pace(fps))
+
+    async def _pace(self, fps: float) -> None:
         """The browser sends a frame only on a change, so the last one is repeated."""
         assert self.encoder.stdin
-        started, written = time.monotonic(), 0
+        started = time.monotonic()
+        written = 0
         while not self.tab.is_gone:
             if self.frame and self.encoder.stdin.transport.get_write_buffer_size() < MOST_QUEUED_BYTES:
                 self.encoder.stdin.write(self.frame)
@@ -96,27 +96,28 @@ class _Video:
     async def finish(self) -> str:
         if self.pacer:
             self.pacer.cancel()
-        with contextlib.suppress(Error):
+        with ignoring("its tab has closed", Error):
             await self.tab.page.screencast.stop()
         _, complaints = await self.encoder.communicate(self.frame or b"\n")
         return complaints.decode(errors="replace")
 
     async def discard(self) -> None:
-        with contextlib.suppress(ProcessLookupError):
+        with ignoring("it has ended by itself", ProcessLookupError):
             self.encoder.kill()
         await self.finish()
 
 
 @handler
 async def start_video(step: Step, tool: tools.StartVideo) -> None:
-    check_not_running(step, "video")
+    step.session.recordings.check_not_running("video")
     own = system.playwright_cache().glob("ffmpeg-*/ffmpeg-*")
     if not (ffmpeg := shutil.which("ffmpeg", path=step.search_path) or next(own, None)):
-        raise FleetError(
+        raise StepError(
             Code.NOT_FOUND,
             "A video needs ffmpeg. Install it from your system's packages, or with `playwright install ffmpeg`.",
         )
-    tab, draft = await step.tab_or_new(), step.seat.files.new_folder() / "video.webm"
+    tab = await step.focus.tab_or_new()
+    draft = step.session.files.new_folder() / "video.webm"
     width, height = (round(tool.size.width), round(tool.size.height)) if tool.size else (1280, 720)
     source = f"-loglevel error -f image2pipe -framerate {tool.fps:g} -c:v mjpeg -i pipe:0"
     fit = f"scale={width}:{height}:force_original_aspect_ratio=decrease,pad={width}:{height}"
@@ -124,45 +125,50 @@ async def start_video(step: Step, tool: tools.StartVideo) -> None:
     encoder = await asyncio.create_subprocess_exec(
         ffmpeg, *source.split(), *encoding.split(), draft, stdin=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.PIPE
     )
-    video = step.seat.recordings["video"] = _Video(tab, encoder, draft, tool.filename)
+    video = _Video(tab, encoder, draft, tool.filename)
+    step.session.recordings.add("video", video)
     await tab.page.screencast.start(on_frame=video.receive, size={"width": width, "height": height})
     if tool.cursor:
         await tab.page.screencast.show_actions(cursor="pointer")
-    video.pacer = step.seat.tasks.spawn(video.pace(tool.fps))
-    step.reply.say("The video has started.")
+    video.start(step.session.tasks, tool.fps)
+    step.report.say("The video has started.")
 
 
 @handler
 async def stop_video(step: Step, tool: tools.StopVideo) -> None:
-    video = take_running(step, "video", _Video)
+    video = step.session.recordings.take("video", _Video)
     complaints = await video.finish()
     if video.encoder.returncode:
-        raise FleetError(
-            Code.BROWSER_ERROR, f"ffmpeg made no video: {complaints[-300:]} Record for longer, or check ffmpeg."
+        raise StepError(
+            Code.BROWSER_ERROR,
+            "ffmpeg made no video: {cause} Record for longer, or check ffmpeg.",
+            cause=complaints[-300:],
         )
-    path = await step.seat.files.save_file(
+    path = await step.session.files.save_file(
         video.filename or stamped("video", "webm"), video.draft, unique=not video.filename
     )
-    step.seat.files.discard(video.draft.parent)
-    step.reply.say(f"Saved the video to {path}")
+    step.session.files.discard(video.draft.parent)
+    step.report.add(SavedFile(phrase("Saved the video to"), path))
 
 
 @handler
 async def video_chapter(step: Step, tool: tools.VideoChapter) -> None:
-    await step.tab().page.screencast.show_chapter(tool.title, description=tool.description, duration=tool.duration)
-    step.reply.say("The chapter's card was shown.")
+    await step.focus.tab().page.screencast.show_chapter(
+        tool.title, description=tool.description, duration=tool.duration
+    )
+    step.report.say("The chapter's card was shown.")
 
 
 @handler
 async def show_actions(step: Step, tool: tools.ShowActions) -> None:
     style = tool.style and msgspec.to_builtins(tool.style)
-    await step.tab().page.screencast.show_actions(
+    await step.focus.tab().page.screencast.show_actions(
         cursor=tool.cursor, duration=tool.duration, position=tool.position, style=style
     )
-    step.reply.say("Actions are captioned.")
+    step.report.say("Actions are captioned.")
 
 
 @handler
 async def hide_actions(step: Step, tool: tools.HideActions) -> None:
-    await step.tab().page.screencast.hide_actions()
-    step.reply.say("Actions are not captioned.")
+    await step.focus.tab().page.screencast.hide_actions()
+    step.report.say("Actions are not captioned.")

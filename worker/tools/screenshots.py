@@ -6,12 +6,16 @@ import io
 from pathlib import PurePath
 from typing import Any
 
-from ...shared.errors import Code, FleetError
+from ...shared.errors import Code
+from ...shared.replies.records import (
+    Image,
+    SavedFile,
+    phrase,
+)
 from ...shared.tools import browser
-from ...shared.wire import Image
-from .. import targets
-from ..files import stamped
-from ..step import Step
+from ..errors import StepError
+from ..sessions.files import stamped
+from ..steps.step import Step
 from .handlers import handler
 
 LONGEST_SIDE = 2_000
@@ -34,17 +38,19 @@ def _shrink(data: bytes, kind: str) -> tuple[bytes, tuple[int, int], tuple[int, 
 
 
 @handler
-async def screenshot(step: Step, tool: browser.Screenshot, quality: float | None = None) -> None:
-    tab = await step.tab_or_new()
+async def screenshot(
+    step: Step, tool: browser.Screenshot, quality: float | None = None, *, is_inline: bool = True
+) -> None:
+    tab = await step.focus.tab_or_new()
     kind = tool.type or _FORMATS.get(PurePath(tool.filename or "").suffix.lower(), "png")
     lossy = {"quality": round(quality)} if quality is not None and kind != "png" else {}
     options: dict[str, Any] = {"type": kind, "scale": tool.scale, **lossy}
     if tool.ref or tool.element:
         if tool.fullPage:
-            raise FleetError(Code.INVALID_ARGUMENT, "Ask for `fullPage` or for an element, not both.")
-        target = await targets.find(step, tool.ref, tool.element)
-        await target.prepare()
-        locator = await target.locator()
+            raise StepError(Code.INVALID_ARGUMENT, "Ask for `fullPage` or for an element, not both.")
+        target = await step.find(tool.ref, tool.element)
+        await step.checks.prepare(target)
+        locator = await step.checks.locator(target)
         data = await locator.screenshot(**options, timeout=step.settings.timeout_action)
     elif not tool.fullPage and (tool.scale == "device" or step.browser.has_plain_pixels):
         # Half the time of Playwright's, which first prepares every frame.
@@ -54,9 +60,11 @@ async def screenshot(step: Step, tool: browser.Screenshot, quality: float | None
     else:
         data = await tab.page.screenshot(**options, full_page=tool.fullPage)
     name = tool.filename or stamped("screenshot", kind)
-    saving = step.seat.files.save(name, data, unique=not tool.filename)
+    saving = step.session.files.save(name, data, unique=not tool.filename)
     path, (inline, size, shown) = await asyncio.gather(saving, asyncio.to_thread(_shrink, data, kind))
-    step.reply.say(f"Saved a {size[0]}x{size[1]} screenshot to {path}")
-    if shown != size:
-        step.reply.say(f"The image below is {shown[0]}x{shown[1]}: scale {max(shown) / max(size):.3g}.")
-    step.reply.images.append(Image(inline, f"image/{kind}"))
+    step.report.add(SavedFile(phrase("Saved a {width}x{height} screenshot to", width=size[0], height=size[1]), path))
+    if is_inline and shown != size:
+        template = "The image below is {width}x{height}: scale {scale:.3g}."
+        step.report.say(template, width=shown[0], height=shown[1], scale=max(shown) / max(size))
+    if is_inline:
+        step.report.attach(Image(inline, f"image/{kind}"))

@@ -1,95 +1,104 @@
 """Running the caller's own code."""
 
 import json
+from collections.abc import Awaitable, Callable
 from typing import cast
 
 from playwright.async_api import Error
 
-from ...shared.errors import Code, FleetError
-from ...shared.text import clip
+from ...shared.errors import Code
+from ...shared.replies.records import (
+    ScriptValue,
+)
 from ...shared.tools import browser
-from .. import targets
+from ..errors import StepError
 from ..page.records import Refusal, Script
-from ..script_host import ScriptHost
-from ..step import Step
-from ..tab import Tab
-from ..targets import Target
+from ..steps.checks import script_error
+from ..steps.step import Step
+from ..steps.targets import Target
+from ..tabs.tab import Tab
 from .handlers import handler
 
+Take = Callable[[str], Awaitable[None]]
+"""Gets a script's value as JSON, before a dialog or a closing tab can cut the wait for the page short."""
 
-async def run_script(
-    step: Step, script: Script, elements: list[Target], filename: str | None, *, settle: bool = True
-) -> None:
-    tab = await step.tab_or_new()
+
+async def run_script(step: Step, script: Script, elements: list[Target], take: Take, *, settle: bool = True) -> None:
+    tab = await step.focus.tab_or_new()
     document = elements[0].document if elements else None
     frame = document.frame if document else tab.frames.main
     if any(each.document is not document for each in elements):
-        raise FleetError(Code.INVALID_ARGUMENT, "The elements are in different frames. Pass those of one frame.")
+        raise StepError(Code.INVALID_ARGUMENT, "The elements are in different frames. Pass those of one frame.")
     for each in elements:
-        await each.prepare()
-    await step.arm(tab, but=frame)
-    step.patient, moves, seen = True, tab.moves, ()
+        await step.checks.prepare(each)
+    await step.settler.arm(tab, but=frame)
+    moves = tab.navigation.moves
     try:
-        result, seen = await tab.view.evaluate(script, document, [each.id for each in elements])
-        await step.give(result, filename)
+        with step.focus.patiently():
+            value, seen = await tab.view.evaluate(script, document, [each.id for each in elements])
     except Refusal as refusal:
-        raise (await elements[0].explain(refusal.why) if elements else targets.script_error(refusal.why)) from None
+        raise (await step.checks.explain(elements[0], refusal.why) if elements else script_error(refusal.why)) from None
     except Error:
-        if tab.is_gone or not await tab.changed.until(lambda: tab.navigating or tab.moves != moves, 0.5):
+        if tab.is_gone or not await tab.changed.until(lambda: tab.navigating or tab.navigation.moves != moves, 0.5):
             raise
-        step.reply.say("The page navigated before the function returned, so there is no result.")
-    step.patient = step.reply.announces_no_change = False
+        step.report.say("The page navigated before the function returned, so there is no result.")
+        value, seen = None, ()
+    if value is not None:
+        await take(value)
+    step.report.expect_no_change()
     if settle:
-        await step.settle(tab, acted_in=frame, lazy=True, seen=seen if tab.moves == moves else ())
+        await step.settler.settle(tab, acted_in=frame, lazy=True, seen=seen if tab.navigation.moves == moves else ())
+
+
+def into(step: Step, filename: str | None) -> Take:
+    return lambda value: step.give(ScriptValue(value), filename)
 
 
 @handler
 async def evaluate(step: Step, tool: browser.Evaluate) -> None:
-    elements = [await targets.find(step, tool.ref, tool.element)] if tool.ref or tool.element else []
-    await run_script(step, Script(tool.function), elements, tool.filename)
+    elements = [await step.find(tool.ref, tool.element)] if tool.ref or tool.element else []
+    await run_script(step, Script(tool.function), elements, into(step, tool.filename))
 
 
 async def run_in_node(step: Step, tab: Tab, job: dict[str, object]) -> str:
-    seat = step.seat
-    if step.browser.spec.bridge_token:
-        raise FleetError(
-            Code.FORBIDDEN, "This does not run in a person's own Chrome. Use browser_evaluate, or a launched browser."
-        )
-    if not (seat.script_host and seat.script_host.alive):
-        seat.script_host = await ScriptHost.start()
-    step.patient = True
+    if not step.browser.spec.kind.has_full_access:
+        template = "This does not run in a person's own Chrome. Use {browser_evaluate}, or a launched browser."
+        raise StepError(Code.FORBIDDEN, template)
+    host = await step.session.script_host()
     try:
-        return await seat.script_host.run({"endpoint": await step.browser.endpoint(), "targetId": tab.target_id, **job})
+        with step.focus.patiently():
+            return await host.run(
+                {"endpoint": await step.browser.endpoint(), "targetId": tab.devtools.target_id, **job}
+            )
     finally:
-        step.patient = False
-        tab.context.jar.cookies_changed()
+        step.session.contexts.of(tab).storage.cookies_changed()
 
 
 @handler
 async def run_code(step: Step, tool: browser.RunCode) -> None:
-    seat = step.seat
-    code = await seat.files.read_text(tool.filename) if tool.filename else tool.code
+    code = await step.session.files.read_text(tool.filename) if tool.filename else tool.code
     if not code:
-        raise FleetError(Code.INVALID_ARGUMENT, "Give `code`: async (page) => …")
-    tab = await step.tab_or_new()
-    await step.arm(tab)
-    step.reply.result = await run_in_node(step, tab, {"code": code})
-    step.reply.announces_no_change = False
-    await step.settle(tab)
+        raise StepError(Code.INVALID_ARGUMENT, "Give `code`: async (page) => …")
+    step.report.expect_no_change()
+    async with step.acting_in(await step.focus.tab_or_new()) as tab:
+        step.report.give(ScriptValue(await run_in_node(step, tab, {"code": code})))
+
+
+def _arguments(written: str | None) -> list[object]:
+    try:
+        parsed: object = json.loads(written or "[]")
+    except ValueError:  # Plain text is the one argument.
+        parsed = written
+    return cast(list[object], parsed) if isinstance(parsed, list) else [parsed]
 
 
 @handler
 async def reach(step: Step, tool: browser.Get | browser.CallPath) -> None:
-    given: list[object] | None = None
-    if isinstance(tool, browser.CallPath):
-        try:
-            parsed: object = json.loads(tool.args or "[]")
-        except ValueError:  # Plain text is the one argument.
-            parsed = tool.args
-        given = cast(list[object], parsed) if isinstance(parsed, list) else [parsed]
-    await run_script(step, Script(path=tool.path, given=given), [], None, settle=not tool.spec.read_only)
-    if step.reply.result:
-        outcome, step.reply.result = json.loads(step.reply.result), None
+    async def take(value: str) -> None:
+        outcome = json.loads(value)
         if error := outcome.get("error"):
-            raise FleetError(Code(error["code"]), clip(error["message"], 2_000))
-        step.reply.result = json.dumps(outcome["result"], ensure_ascii=False)
+            raise StepError(Code(error["code"]), "{message:2000}", message=error["message"])
+        step.report.give(ScriptValue(json.dumps(outcome["result"], ensure_ascii=False)))
+
+    given = _arguments(tool.args) if isinstance(tool, browser.CallPath) else None
+    await run_script(step, Script(path=tool.path, given=given), [], take, settle=not tool.spec.read_only)

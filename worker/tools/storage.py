@@ -7,18 +7,25 @@ from urllib.parse import urlsplit
 from playwright.async_api import Error
 
 from ...shared import storage_state
-from ...shared.errors import Code, FleetError
-from ...shared.text import count, quote
+from ...shared.errors import Code
+from ...shared.replies.records import (
+    Listing,
+    SavedFile,
+    Text,
+    phrase,
+)
 from ...shared.tools import capabilities as tools
-from ..context import Context
-from ..files import stamped
+from ..browser.context import Context
+from ..errors import StepError, plain_message
 from ..page.records import Refusal
-from ..step import Step, plain_message
+from ..sessions.contexts import check_alone
+from ..sessions.files import stamped
+from ..steps.step import Step
 from .handlers import handler
 
 
 def _context(step: Step) -> Context:
-    return step.current.context if step.current else step.seat.context
+    return step.session.contexts.of(step.focus.current) if step.focus.current else step.session.contexts.main
 
 
 def _plain(value: str | bool) -> str:
@@ -34,8 +41,11 @@ async def _show_cookies(step: Step, name: str | None, domain: str | None, path: 
     ]
     shown = ("domain", "path", *(("httpOnly", "secure", "sameSite") if name else ()))
     details = [", ".join(f"{key}: {_plain(each[key])}" for key in shown) for each in found]
-    lines = [f"{each['name']}={each['value']} ({text})" for each, text in zip(found, details, strict=True)]
-    step.reply.result = step.seat.mask("\n".join(lines)) or "No such cookies."
+    lines = [
+        phrase("{name}={value} ({details})", name=each["name"], value=each["value"], details=text)
+        for each, text in zip(found, details, strict=True)
+    ]
+    step.report.give(Listing(lines or [phrase("No such cookies.")]))
 
 
 @handler
@@ -50,16 +60,18 @@ async def get_cookie(step: Step, tool: tools.GetCookie) -> None:
 
 @handler
 async def set_cookie(step: Step, tool: tools.SetCookie) -> None:
-    if not (domain := tool.domain or (step.current and urlsplit(step.current.url).hostname)):
-        raise FleetError(Code.INVALID_ARGUMENT, "No web page is open. Give the cookie's `domain`.")
+    if not (domain := tool.domain or (step.focus.current and urlsplit(step.focus.current.url).hostname)):
+        raise StepError(Code.INVALID_ARGUMENT, "No web page is open. Give the cookie's `domain`.")
     cookie: Any = {name: getattr(tool, name) for name in ("name", "value", "httpOnly", "secure", "sameSite")}
     cookie |= {"domain": domain, "path": tool.path or "/", "expires": -1 if tool.expires is None else tool.expires}
     try:
         await _context(step).playwright.add_cookies([cookie])
     except Error as error:
-        raise FleetError(Code.INVALID_ARGUMENT, f"The browser refused the cookie: {plain_message(error)}.") from error
-    _context(step).jar.cookies_changed()
-    step.reply.say(f"Set the cookie {quote(tool.name)} for {domain}.")
+        raise StepError(
+            Code.INVALID_ARGUMENT, "The browser refused the cookie: {cause}.", cause=plain_message(error)
+        ) from error
+    _context(step).storage.cookies_changed()
+    step.report.say("Set the cookie {name:q} for {domain}.", name=tool.name, domain=domain)
 
 
 @handler
@@ -67,35 +79,38 @@ async def delete_cookies(step: Step, tool: tools.DeleteCookie | tools.ClearCooki
     context = _context(step)
     before = len(await context.playwright.cookies())
     if isinstance(tool, tools.ClearCookies):
-        step.seat.check_alone(context, "Deleting all cookies")
+        check_alone(context, "Deleting all cookies")
         await context.playwright.clear_cookies()
     elif tool.name:
         await context.playwright.clear_cookies(name=tool.name, domain=tool.domain, path=tool.path)
-    context.jar.cookies_changed()
-    step.reply.say(f"Deleted {count(before - len(await context.playwright.cookies()), 'cookie')}.")
+    context.storage.cookies_changed()
+    step.report.say("Deleted {cookies:#cookie}.", cookies=before - len(await context.playwright.cookies()))
 
 
 @handler
 async def web_storage(step: Step, tool: tools.WebStorageTool) -> None:
     _, area, verb = tool.spec.name.split("_")
-    tab = await step.tab_or_new()
-    await step.arm(tab)
+    tab = await step.focus.tab_or_new()
+    await step.settler.arm(tab)
     reader = await tab.frames.main.reader()
     try:
         key, value = getattr(tool, "key", ""), getattr(tool, "value", "")
         items = await reader.use_storage("local" if area == "localstorage" else "session", verb, key, value)
     except Refusal as refusal:
-        raise FleetError(Code.SCRIPT_ERROR, f"The page's storage refused: {refusal.why.detail}") from None
+        raise StepError(Code.SCRIPT_ERROR, "The page's storage refused: {cause}", cause=refusal.why.detail) from None
     if tool.spec.read_only:
-        step.reply.result = step.seat.mask("\n".join(f"{key}={value}" for key, value in items)) or "No such items."
+        lines = [phrase("{key}={value}", key=key, value=value) for key, value in items]
+        step.report.give(Listing(lines or [phrase("No such items.")]))
     else:
-        step.reply.result, step.reply.announces_no_change = "Done.", False
-        await step.settle(tab, lazy=True)
+        step.report.give(Text("Done."))
+        step.report.expect_no_change()
+        await step.settler.settle(tab, lazy=True)
 
 
 def _our_context(step: Step) -> Context:
-    if (context := _context(step)).attached:
-        raise FleetError(
+    context = _context(step)
+    if not context.kind.owns_browser:
+        raise StepError(
             Code.FORBIDDEN, "An attached browser's logins are its owner's. Use a profile or a scratch session."
         )
     return context
@@ -103,18 +118,17 @@ def _our_context(step: Step) -> Context:
 
 @handler
 async def save_state(step: Step, tool: tools.SaveStorageState) -> None:
-    jar = _our_context(step).jar
-    jar.cookies_changed()
-    await jar.flush()
+    storage = _our_context(step).storage
+    storage.cookies_changed()
+    await storage.flush()
     name = tool.filename or stamped("storage-state", "json")
-    step.reply.say(
-        f"Saved to {await step.seat.files.save(name, storage_state.dump(jar.everything()), unique=not tool.filename)}"
-    )
+    path = await step.session.files.save(name, storage_state.dump(storage.everything()), unique=not tool.filename)
+    step.report.add(SavedFile(phrase("Saved to"), path))
 
 
 @handler
 async def load_state(step: Step, tool: tools.LoadStorageState) -> None:
     context = _our_context(step)
-    step.seat.check_alone(context, "Replacing all logins")
-    await context.jar.replace(storage_state.parse(tool.filename, await step.seat.files.read(tool.filename)))
-    step.reply.say("Cookies and localStorage were replaced. Reload a page for it to notice.")
+    check_alone(context, "Replacing all logins")
+    await context.storage.replace(storage_state.parse(tool.filename, await step.session.files.read(tool.filename)))
+    step.report.say("Cookies and localStorage were replaced. Reload a page for it to notice.")

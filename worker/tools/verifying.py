@@ -4,56 +4,70 @@ import ast
 import json
 import re
 
-from ...shared.errors import Code, FleetError
-from ...shared.text import quote
+from ...shared.errors import Code
+from ...shared.replies.records import (
+    Phrase,
+    Text,
+    phrase,
+)
 from ...shared.tools import capabilities as tools
-from .. import outline, targets
-from ..step import Step
+from ..errors import StepError
+from ..snapshots import outline
+from ..snapshots.matching import shows
+from ..snapshots.showing import hint_of
+from ..steps.step import Step
 from .handlers import handler
-from .reading import shows
 
 
-def _verdict(step: Step, holds: bool, claim: str, instead: str = "") -> None:
+def _verdict(step: Step, holds: bool, claim: Phrase, instead: Phrase | str = "") -> None:
     if not holds:
-        raise FleetError(Code.NOT_FOUND, f"It is not true that {claim}.{instead} Check the page with browser_snapshot.")
-    step.reply.say(f"Verified that {claim}.")
+        template = "It is not true that {claim}.{instead} Check the page with {browser_snapshot}."
+        raise StepError(Code.NOT_FOUND, template, claim=claim, instead=instead)
+    step.report.say("Verified that {claim}.", claim=claim)
 
 
 @handler
 async def verify_element(step: Step, tool: tools.VerifyElement) -> None:
-    await step.look(tab := step.tab())
+    tab = step.focus.tab()
+    await step.settler.look(tab)
     found = any(
-        line.role == tool.role and tool.accessibleName.casefold() in (line.name or line.hint).casefold()
+        line.role == tool.role and tool.accessibleName.casefold() in (line.name or hint_of(line)).casefold()
         for line in tab.view.lines
     )
-    _verdict(step, found, f"{tool.role} {quote(tool.accessibleName)} is shown")
+    _verdict(step, found, phrase("{role} {name:q} is shown", role=tool.role, name=tool.accessibleName))
 
 
 @handler
 async def verify_text(step: Step, tool: tools.VerifyText) -> None:
-    await step.look(tab := step.tab())
-    _verdict(step, shows(tab.view.lines, tool.text), f"{quote(tool.text)} is shown")
+    tab = step.focus.tab()
+    await step.settler.look(tab)
+    _verdict(step, shows(tab.view.lines, tool.text), phrase("{text:q} is shown", text=tool.text))
 
 
 @handler
 async def verify_list(step: Step, tool: tools.VerifyList) -> None:
-    target = await targets.find(step, tool.ref, tool.element)
-    await target.prepare()
-    await step.look(target.tab)
+    target = await step.find(tool.ref, tool.element)
+    await step.checks.prepare(target)
+    await step.settler.look(target.tab)
     index = target.tab.view.index_of(target.key)
     lines = [] if index is None else outline.subtree(target.tab.view.lines, index)
-    missing = [quote(item) for item in tool.items if not shows(lines, item)]
-    _verdict(step, not missing, f"{target.named} shows all the items", f" It lacks {', '.join(missing)}.")
+    missing: list[str | Phrase] = [item for item in tool.items if not shows(lines, item)]
+    _verdict(
+        step,
+        not missing,
+        phrase("{named} shows all the items", named=target.named),
+        phrase(" It lacks {missing:q}.", missing=missing),
+    )
 
 
 @handler
 async def verify_value(step: Step, tool: tools.VerifyValue) -> None:
-    target = await targets.find(step, tool.ref, tool.element, field=True)
-    secret = (await target.prepare()).secret
-    async with target.explaining() as reader:
+    target = await step.find(tool.ref, tool.element, field=True)
+    secret = (await step.checks.prepare(target)).facts.secret
+    async with step.checks.reading(target) as reader:
         held = await reader.held_values(target.id)
-    instead = f" It holds {quote(held[0])}." if held and not secret else ""
-    _verdict(step, tool.value in held, f"{target.named} holds that value", instead)
+    instead = phrase(" It holds {value:q}.", value=held[0]) if held and not secret else ""
+    _verdict(step, tool.value in held, phrase("{named} holds that value", named=target.named), instead)
 
 
 def as_javascript(node: ast.expr) -> str:
@@ -68,14 +82,13 @@ def as_javascript(node: ast.expr) -> str:
         case ast.Name():
             return camel(node.id)
         case ast.Attribute():
-            return f"{as_javascript(node.value)}.{camel(node.attr)}" + "()" * (
-                node.attr in ("first", "last", "content_frame")
-            )
+            call = "()" if node.attr in ("first", "last", "content_frame") else ""
+            return f"{as_javascript(node.value)}.{camel(node.attr)}{call}"
         case ast.Call(func=ast.Attribute(attr="compile"), args=[ast.Constant(value=str(pattern)), *flags]):
-            return "/" + re.sub(r"(?<!\\)/", r"\\/", pattern) + "/" + "i" * bool(flags)
+            return "/" + re.sub(r"(?<!\\)/", r"\\/", pattern) + ("/i" if flags else "/")
         case ast.Call():
             named = ", ".join(f"{camel(each.arg or '')}: {as_javascript(each.value)}" for each in node.keywords)
-            arguments = [*map(as_javascript, node.args), *[f"{{ {named} }}"] * bool(named)]
+            arguments = [*map(as_javascript, node.args), *([f"{{ {named} }}"] if named else [])]
             return f"{as_javascript(node.func)}({', '.join(arguments)})"
         case _:
             return ast.unparse(node).lower()
@@ -83,7 +96,7 @@ def as_javascript(node: ast.expr) -> str:
 
 @handler
 async def generate_locator(step: Step, tool: tools.GenerateLocator) -> None:
-    target = await targets.find(step, tool.ref, tool.element)
-    await target.prepare()
-    locator = await target.locator()
-    step.reply.result = as_javascript(ast.parse(str(await locator.normalize()), mode="eval").body)
+    target = await step.find(tool.ref, tool.element)
+    await step.checks.prepare(target)
+    locator = await step.checks.locator(target)
+    step.report.give(Text(as_javascript(ast.parse(str(await locator.normalize()), mode="eval").body), is_page=True))

@@ -4,7 +4,6 @@ import { hasHandler } from "./traits.js";
 
 /** @import { Sight } from "./sight.js" */
 
-const VIRTUAL_HINT = " [renders only the rows in view: scroll it with browser_evaluate, el => el.scrollBy(0, el.clientHeight)]";
 const MOST_TEXTS = 600;
 
 /** @type {(element: Element) => string | undefined} */
@@ -52,5 +51,5 @@ export const scrollState = ({ element, overflow }) => {
   if (overflow !== "auto" && overflow !== "scroll") return "";
   const height = dom.clientHeight(element);
   if (dom.scrollHeight(element) <= height + 4) return "";
-  return dom.scrollHeight(element) > 2 * height && isVirtual(element) ? VIRTUAL_HINT : " [scrollable]";
+  return dom.scrollHeight(element) > 2 * height && isVirtual(element) ? " [virtual]" : " [scrollable]";
 };

@@ -24,5 +24,5 @@ export function drop({ id, files, data }) {
   // A page accepts a drop by cancelling this event.
   const accepts = isCancelled("dragover");
   isCancelled(accepts ? "drop" : "dragleave");
-  if (!accepts) throw new Refusal("unfit", "does not accept a drop");
+  if (!accepts) throw new Refusal("no_drop");
 }

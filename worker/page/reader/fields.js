@@ -4,7 +4,7 @@ import { ariaOf } from "./aria.js";
 import { dom, is, isField } from "./dom.js";
 import { focusedElement, isWithin } from "./flat.js";
 import { elementWithId } from "./identity.js";
-import { Refusal, brief, controlOf, resolve } from "./resolve.js";
+import { Refusal, controlOf, describe, resolve } from "./resolve.js";
 import { isButtonInput, isToggle, roleOf } from "./roles.js";
 import { checkedState } from "./states.js";
 import { squeeze, words } from "./text.js";
@@ -28,7 +28,7 @@ function announceChange(field) {
 const setValue = (field, text) => {
   const trial = Object.assign(document.createElement("input"), { type: field.type, value: text });
   const isValid = field.type === "range" ? text && !isNaN(Number(text)) : trial.value === (field.type === "color" ? text.toLowerCase() : text);
-  if (!isValid) throw new Refusal("unfit", `takes a value such as ${EXAMPLES.get(field.type)}`);
+  if (!isValid) throw new Refusal("bad_value", null, EXAMPLES.get(field.type));
   field.focus();
   field.value = text;
   announceChange(field);
@@ -41,8 +41,8 @@ const setValue = (field, text) => {
 export function enterField({ id, text, slowly }) {
   const field = controlOf(resolve(id));
   if (is(field, "input")) {
-    if (isButtonInput(field) || isToggle(field)) throw new Refusal("unfit", "takes no text: use browser_click");
-    if (field.type === "number" && !slowly && isNaN(Number(text))) throw new Refusal("unfit", "takes only a number");
+    if (isButtonInput(field) || isToggle(field)) throw new Refusal("no_text");
+    if (field.type === "number" && !slowly && isNaN(Number(text))) throw new Refusal("no_number");
     if (EXAMPLES.has(field.type) && !slowly) {
       setValue(field, text.trim());
       return false;
@@ -56,7 +56,7 @@ export function enterField({ id, text, slowly }) {
   dom.focus(editor);
   // The keys go wherever the focus is, such as into the dialog that holds it.
   const focused = focusedElement();
-  if (!isWithin(focused, editor)) throw new Refusal("blocked", `does not take the focus${focused ? `, which is on ${brief(focused)}` : ""}`);
+  if (!isWithin(focused, editor)) throw new Refusal("no_focus", focused);
   if (slowly) {
     if (!hadFocus) getSelection()?.modify("move", "forward", "documentboundary");
   } else if (is(field, "input") || is(field, "textarea")) {
@@ -73,7 +73,7 @@ export function enterField({ id, text, slowly }) {
  */
 export function enterSecret({ id, text }) {
   const field = controlOf(resolve(id));
-  if (!is(field, "input")) throw new Refusal("unfit", "is no input field, and so takes no secret");
+  if (!is(field, "input")) throw new Refusal("no_input");
   markSecret(field);
   if (enterField({ id, text, slowly: false }) && focusedElement() === field) document.execCommand("insertText", false, text);
   return field.value === text;
@@ -93,7 +93,7 @@ export function isChecked(id) {
   const toggle = element && controlOf(element);
   if (!toggle || !dom.isConnected(toggle)) return null;
   if (!(is(toggle, "input") && isToggle(toggle)) && !TOGGLE_ROLES.has(roleOf(toggle))) {
-    throw new Refusal("unfit", "is no checkbox, switch or radio button");
+    throw new Refusal("no_toggle");
   }
   return checkedState(toggle, ariaOf(toggle)) === "true";
 }
@@ -110,7 +110,7 @@ export function heldValues(id) {
 /** @type {(id: number) => HTMLSelectElement} */
 const resolveSelect = (id) => {
   const select = controlOf(resolve(id));
-  if (!is(select, "select")) throw new Refusal("unfit", "is not a <select>");
+  if (!is(select, "select")) throw new Refusal("no_select");
   return select;
 };
 
@@ -138,5 +138,5 @@ export function takeValidationMessages() {
   const invalid = currentAction()?.invalid ?? new Set();
   const fields = [...invalid].filter(isField).filter((field) => field.validationMessage);
   invalid.clear();
-  return fields.slice(0, 5).map((field) => `${brief(field)}: ${field.validationMessage.toWellFormed()}`);
+  return fields.slice(0, 5).map((field) => ({ field: describe(field), message: field.validationMessage.toWellFormed() }));
 }

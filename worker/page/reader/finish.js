@@ -3,7 +3,7 @@ import { hasTwin, isDropZone, scrollState } from "./boxes.js";
 import { dom, isField } from "./dom.js";
 import { isKnownRecord, rememberLoner } from "./identity.js";
 import { LEAF_TAGS, addAddress } from "./leaves.js";
-import { hintFor } from "./names.js";
+import { hintState, markupHint, wordedHint } from "./names.js";
 import { RECORD_ROLES, piecesOf } from "./nodes.js";
 import { CONTROLS, NAMED_BY_CONTENT, isEditor } from "./roles.js";
 import { essence, squeeze, withoutMarks, words } from "./text.js";
@@ -95,7 +95,7 @@ const fillFromChildren = (node, { element, tag, aria, attributes }) => {
   noteStrike(node);
   if (node.role === "generic" && node.control && !node.name && !node.text) node.name = squeeze(dom.getAttribute(element, "title") ?? "");
   const isBlank = !node.name && !node.text && !node.children.length;
-  if (isBlank && (node.control || (node.role === "generic" && isDropZone(element)))) node.states += hintFor(element);
+  if (isBlank && (node.control || (node.role === "generic" && isDropZone(element)))) node.states += hintState(wordedHint(element), markupHint(element));
   if (node.role === "link") addAddress(node, element);
 };
 

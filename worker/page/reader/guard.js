@@ -2,7 +2,7 @@
 import { elementAt } from "./flat.js";
 import { identityOf } from "./identity.js";
 import { reaches } from "./points.js";
-import { brief, standsFor } from "./resolve.js";
+import { Refusal, standsFor } from "./resolve.js";
 import { now } from "./time.js";
 
 /** @import { Identity } from "./identity.js" */
@@ -10,17 +10,17 @@ import { now } from "./time.js";
 const PRESS_EVENTS = /** @type {const} */ (["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"]);
 const GUARD_MS = 5000;
 
-/** @type {{target: Element | null, identity?: Identity, until: number, missed: string, passed: boolean} | null} */
+/** @type {{target: Element | null, identity?: Identity, until: number, missed: Refusal | null, passed: boolean} | null} */
 let guard = null;
 
 /** @param {Element | null} target Null if the press is meant for a frame, so that none should arrive here. */
 export function expectPress(target) {
-  guard = { target, identity: identityOf(target), until: now() + GUARD_MS, missed: "", passed: false };
+  guard = { target, identity: identityOf(target), until: now() + GUARD_MS, missed: null, passed: false };
 }
 
 /** Ends the guard, and says why the press was swallowed, if it was. */
 export function takeMiss() {
-  const missed = guard?.missed ?? "";
+  const missed = guard?.missed ?? null;
   guard = null;
   return missed;
 }
@@ -31,8 +31,8 @@ function checkPress(event) {
   if (!guard.missed) {
     const { target, identity } = guard;
     const hit = elementAt(event.clientX, event.clientY);
-    if (!target || !reaches(hit, target)) guard.missed = `is covered by ${hit ? brief(hit) : "nothing"}`;
-    else if (identity && !standsFor(target, identity)) guard.missed = "changed";
+    if (!target || !reaches(hit, target)) guard.missed = new Refusal("covered", hit);
+    else if (identity && !standsFor(target, identity)) guard.missed = new Refusal("unsteady");
     guard.passed = !guard.missed;
   }
   if (guard.missed) {

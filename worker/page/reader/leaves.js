@@ -1,7 +1,7 @@
 // Elements whose line does not come from walking their children: fields, pictures, frames.
 import { ariaOf } from "./aria.js";
 import { dom, is, rootOf } from "./dom.js";
-import { labelHint, nameOf } from "./names.js";
+import { hintState, labelHint, nameOf } from "./names.js";
 import { makeNode, makeProperty } from "./nodes.js";
 import { statesOf } from "./states.js";
 import { squeeze, words } from "./text.js";
@@ -76,7 +76,7 @@ export const fillLeaf = (node, { element, tag, aria, attributes }) => {
     if (placeholder && placeholder !== node.name && !hint.includes(placeholder)) node.children.push(makeProperty("/placeholder", placeholder));
     if (is(element, "input") && /^(date|time|month|week|color|file)/.test(element.type)) node.states += ` [type=${element.type}]`;
   }
-  node.states += hint;
+  node.states += hintState(hint);
   return true;
 };
 

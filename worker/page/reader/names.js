@@ -190,22 +190,25 @@ export const errorMessageOf = (element) => referencedText(element, dom.ariaError
 
 const ICON = /(?:^|[\s#])(?:fa|bi|mdi|icon|codicon|glyphicon|lucide)-(?!(?:fw|lg|sm|\dx|solid|regular|button)\b)([\w-]+)/;
 
-/** @type {(text: string | undefined) => string} */
-const wordedHint = (text) => (text ? ` [hint=${quote(text, 60)}]` : "");
+/** @type {(element: Element) => Element[]} */
+const hintedParts = (element) => [element, ...dom.querySelectorAll(element, "i, span, svg, use, [title]")].slice(0, 6);
 
 /** @type {(element: Element) => string} For a field whose label is not drawn, or says nothing. */
 export const labelHint = (element) => {
   const labels = labelsOf(element);
-  return labels.length ? wordedHint(squeeze(labels.map((label) => label.textContent).join(" ")) || lastResort(element, ariaOf(element))) : "";
+  return labels.length ? squeeze(labels.map((label) => label.textContent).join(" ")) || lastResort(element, ariaOf(element)) : "";
 };
 
+/** @type {(element: Element) => string} What tells a person what a control with no name is for. */
+export const wordedHint = (element) =>
+  labelHint(element) || (hintedParts(element).map((part) => squeeze(dom.getAttribute(part, "title") ?? "")).find(Boolean) ?? "");
+
 /** @type {(element: Element) => string} What its author called something that shows only an icon: better than a row of bare buttons. */
-export const hintFor = (element) => {
-  const parts = [element, ...dom.querySelectorAll(element, "i, span, svg, use, [title]")].slice(0, 6);
-  const title = parts.map((part) => squeeze(dom.getAttribute(part, "title") ?? "")).find(Boolean);
-  const worded = labelHint(element) || wordedHint(title);
-  if (worded) return worded;
-  const icons = parts.map((part) => ICON.exec(`${dom.getAttribute(part, "class")} ${dom.getAttribute(part, "href")}`)?.[1]);
+export const markupHint = (element) => {
+  const icons = hintedParts(element).map((part) => ICON.exec(`${dom.getAttribute(part, "class")} ${dom.getAttribute(part, "href")}`)?.[1]);
   const hint = icons.find(Boolean) || dom.id(element) || dom.classList(element)[0];
-  return hint && /^[\w-]+$/.test(hint) ? ` [hint=${hint.slice(-40)}]` : "";
+  return hint && /^[\w-]+$/.test(hint) ? hint.slice(-40) : "";
 };
+
+/** @type {(words: string, markup?: string) => string} */
+export const hintState = (words, markup = "") => (words ? ` [hint=${quote(words, 60)}]` : markup && ` [hint=${markup}]`);

@@ -36,7 +36,7 @@ export function stored(knownVersion) {
   return { storage: storage?.origin === location.origin ? storage : null, cookies };
 }
 
-/** @type {(request: Request, pending: string[], missed: string) => object} */
+/** @type {(request: Request, pending: object[], missed: object | null) => object} */
 const look = (request, pending, missed) => {
   const isCurrent = request.lazy && !mayHaveChanged() && request.outline === reportedVersion();
   const lines = isCurrent ? null : outline(request.outline);
@@ -67,5 +67,5 @@ export async function observe(request) {
 export function observeIfIdle(request) {
   if (currentAction()?.steps !== 0 || document.readyState !== "complete" || currentReport().elementsChanged) return null;
   closeActionAfter(AFTERMATH);
-  return look(request, [], "");
+  return look(request, [], null);
 }

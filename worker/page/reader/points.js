@@ -3,7 +3,7 @@ import { LONGEST_ANIMATION, movingAnimations } from "./animations.js";
 import { dom, is, isField, rootOf, styleOf } from "./dom.js";
 import { elementAt, findAncestor, isWithin } from "./flat.js";
 import { labelsOf } from "./names.js";
-import { Refusal, brief } from "./resolve.js";
+import { Refusal } from "./resolve.js";
 import { isShown } from "./sight.js";
 import { nextFrame, now } from "./time.js";
 
@@ -76,7 +76,7 @@ async function standStill(element) {
 
 /** @type {(cover: Element | null) => Refusal} */
 const coveredBy = (cover) =>
-  new Refusal("blocked", cover ? `is covered by ${brief(dom.closest(cover, "dialog, [role=dialog]") ?? cover)}` : "has no area on the screen");
+  cover ? new Refusal("covered", dom.closest(cover, "dialog, [role=dialog]") ?? cover) : new Refusal("no_area");
 
 /**
  * @param {Element} element

@@ -2,7 +2,7 @@
 import { dom, is } from "./dom.js";
 import { identify, identityOf, identityWithId, looksUntouched } from "./identity.js";
 import { forgetReading } from "./memo.js";
-import { hintFor, nameOf, readText } from "./names.js";
+import { markupHint, nameOf, readText, wordedHint } from "./names.js";
 import { makeNode } from "./nodes.js";
 import { currentLines } from "./outline.js";
 import { CONTROLS, roleOf } from "./roles.js";
@@ -12,32 +12,34 @@ import { CONTROLS, roleOf } from "./roles.js";
 /** The reader will not do what was asked. */
 export class Refusal {
   /**
-   * @param {"gone" | "changed" | "blocked" | "unfit"} problem Waiting may cure "blocked", but not "unfit".
+   * @param {string} reason `steps/checks.py` has the words for each.
+   * @param {Element | null} other What is in the way, or what the element now stands for.
    * @param {string} detail
-   * @param {number} id What the element is now known by.
    */
-  constructor(problem, detail = "", id = 0) {
-    this.problem = problem;
+  constructor(reason, other = null, detail = "") {
+    this.reason = reason;
+    this.other = other && describe(other);
     this.detail = detail.toWellFormed();
-    this.id = id;
+    this.id = identityOf(other)?.id ?? 0;
   }
 }
 
-/** @type {(element: Element) => string} How a reply names it. */
-export const brief = (element) => {
+const LONGEST_NAME = 500;
+
+/** @param {Element} element As a reply names it. */
+export function describe(element) {
   forgetReading();
   const role = roleOf(element);
-  const name = (nameOf(element) || (role === "textbox" ? "" : readText(element))).slice(0, 80).toWellFormed();
+  const name = nameOf(element) || (role === "textbox" ? "" : readText(element));
   const id = dom.id(element).slice(0, 40).toWellFormed();
-  const kind = role || `<${dom.localName(element)}${id ? ` id=${JSON.stringify(id)}` : ""}>`;
-  return kind + (name ? ` ${JSON.stringify(name)}` : CONTROLS.has(role) ? hintFor(element) : "");
-};
-
-/** @type {(identity: Identity | undefined, description: string) => string} Unless the description already says it. */
-const placeOf = (identity, description) => {
-  const label = identity?.record?.label;
-  return label && !description.includes(label.slice(0, 60)) ? ` in ${JSON.stringify(label.slice(0, 80))}` : "";
-};
+  const text = (/** @type {string} */ words) => words.slice(0, LONGEST_NAME).toWellFormed();
+  return {
+    role: role || `<${dom.localName(element)}${id ? ` id=${JSON.stringify(id)}` : ""}>`,
+    name: text(name),
+    hint: !name && CONTROLS.has(role) ? text(wordedHint(element) || markupHint(element)) : "",
+    record: text(identityOf(element)?.record?.label ?? ""),
+  };
+}
 
 /** @type {(element: Element, identity: Identity) => boolean} */
 export const standsFor = (element, identity) => {
@@ -51,9 +53,8 @@ export const resolve = (id) => {
   const element = /** @type {Element | undefined} */ (identity?.node.deref());
   if (!identity || !element || !dom.isConnected(element)) throw new Refusal("gone");
   if (standsFor(element, identity)) return element;
-  const present = identityOf(element);
-  const description = brief(element);
-  throw new Refusal("changed", `${placeOf(identity, identity.name)}\n${description}${placeOf(present, description)}`, present?.id);
+  const record = identity.record?.label ?? "";
+  throw new Refusal("changed", element, record === identity.name ? "" : record);
 };
 
 /** @type {(element: Element) => Element} A label stands for its control. */

@@ -21,6 +21,7 @@ const LOAD_PATIENCE = 500; // For images and frames, once the page shows somethi
 const BLANK_PATIENCE = 3000;
 /** The worker may come back once a script has loaded. */
 export const AFTERMATH = 6000;
+const LONGEST_ADDRESS = 2000;
 const BUSY_TEXT = /^\W*(loading|searching|saving|sending|please wait|processing|working|fetching|pending|submitting)\b|\w\s?(…|\.\.\.)$|^\[\*\]/i;
 const BUSY_MARKUP = '[aria-busy="true"], [role="progressbar"], progress, [class*="spinner" i], [class*="skeleton" i]';
 // A name is only a hint, so such a request still gets a moment if the action has shown nothing else.
@@ -37,10 +38,14 @@ const kindOf = (work) => {
   return work.keepalive || HOUSEKEEPING.test(host + pathname) || standingRequests.has(pathname) ? "aside" : "request";
 };
 
-/** @type {(work: Facts) => string} */
-const labelOf = ({ kind, label, url }) => {
-  const address = kind === "request" ? url : url?.split("?")[0];
-  return `${label}${address ? ` ${address.slice(0, 150)}` : ""}`.toWellFormed();
+/** @typedef {{kind: string, label?: string, url?: string, ms?: number}} Pending `steps/settling.py` has the words for each kind. */
+
+/** @type {(work: Facts) => Pending} */
+const describeWork = ({ kind, label, url }) => {
+  const address = (kind === "request" ? url : url?.split("?")[0])?.slice(0, LONGEST_ADDRESS);
+  const withAddress = kind === "message" ? "socket" : "request";
+  const without = kind === "message" ? "answer" : "job";
+  return { kind: address ? withAddress : without, label: label?.toWellFormed(), url: address };
 };
 
 /** @type {(element: Element) => boolean} */
@@ -125,25 +130,26 @@ const waitUntil = (action, { pending, longTimer }) => {
   return awaitsAnimation(action) ? now() + LONGEST_ANIMATION : 0;
 };
 
-/** @type {(action: Action, report: Report) => string[]} */
+/** @type {(action: Action, report: Report) => Pending[]} */
 const describePending = (action, { pending, longTimer, unfollowed }) => {
-  const notes = new Set();
-  if (document.readyState !== "complete") notes.add(document.readyState === "loading" ? "the document" : "images, frames or scripts");
+  /** @type {Pending[]} */
+  const notes = [];
+  if (document.readyState !== "complete") notes.push({ kind: document.readyState === "loading" ? "document" : "resources" });
   const hasResult = (pending.length > 0 || longTimer !== null || unfollowed.length > 0) && resultTime(action) > 0;
   let soonest = Infinity;
   for (const work of pending) {
     if (action.loading && work.fromInterval) continue;
     const kind = kindOf(work);
     if (kind === "timer" && !work.repeats) soonest = Math.min(soonest, work.due ?? Infinity);
-    if (kind === "message" && !(work.answered && hasResult)) notes.add(`an answer from ${labelOf(work)} may be outstanding`);
-    if (kind === "request" || kind === "connection" || ((kind === "poll" || kind === "aside") && !hasResult)) notes.add(labelOf(work));
+    if (kind === "message" && !(work.answered && hasResult)) notes.push(describeWork(work));
+    if (kind === "request" || kind === "connection" || ((kind === "poll" || kind === "aside") && !hasResult)) notes.push(describeWork(work));
     const isStanding = kind === "request" && action.loading && work.label === "GET" && now() - work.started >= REQUEST_PATIENCE;
     if (isStanding) standingRequests.add(new URL(work.url ?? "").pathname);
   }
   if (soonest === Infinity && longTimer && longTimer > now() && !hasResult) soonest = longTimer;
-  if (soonest < Infinity) notes.add(`a timer, due in ${Math.max(0, Math.round(soonest - now()))} ms`);
-  if (unfollowed.length && !hasResult) notes.add(`perhaps ${unfollowed.join(" or ")}, which cannot be followed on this page`);
-  return [...notes].slice(0, 5);
+  if (soonest < Infinity) notes.push({ kind: "timer", ms: Math.max(0, Math.round(soonest - now())) });
+  if (unfollowed.length && !hasResult) notes.push({ kind: "unfollowed", label: unfollowed.join(" or ") });
+  return [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()].slice(0, 5);
 };
 
 export function currentReport() {

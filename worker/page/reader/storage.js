@@ -15,6 +15,6 @@ export function useStorage({ area, verb, key, value }) {
     if (verb === "get" && storage.getItem(key) !== null) keys.push(key);
     return keys.map((each) => [each.toWellFormed(), (storage.getItem(each) ?? "").toWellFormed()]);
   } catch (error) {
-    throw new Refusal("unfit", String(error));
+    throw new Refusal("threw", null, String(error));
   }
 }

@@ -16,7 +16,6 @@ import { catchUpWithProbe, hasHandler } from "./traits.js";
 /** @import { TreeNode } from "./nodes.js" */
 /** @import { Sight } from "./sight.js" */
 
-const CANVAS_HINT = " [pixels only: see it with browser_take_screenshot]";
 /** Below this depth, only controls and text get lines. Each level costs every line under it two bytes. */
 const DEEPEST_CONTAINER = 60;
 const DEEPEST_CLICKABLE = 80;
@@ -145,7 +144,7 @@ class Walk {
     if (isLeaf) return fillLeaf(node, sight) ? visit : null;
     if (tag === "canvas") {
       if (!isLargerThan(element, 16)) return null;
-      node.states += CANVAS_HINT;
+      node.states += " [pixels]";
     }
     visit.parts = partsOf(sight);
     return visit;

@@ -1,0 +1,90 @@
+"""The sentences for actions, events and notes, in either dialect.
+
+A place in a template names a value, or else one of the dialect's words, such as `{browser_snapshot}`. After a colon:
+
+| value | format | gives |
+|---|---|---|
+| text | `80`, `q`, `q80` | cut after that many characters; in quotes; both |
+| text | `block80` | its own lines, not indented |
+| text | `path` | with only an account's secrets masked |
+| list | as for text | its members, with commas between |
+| number | `#tab`, or any of Python's | `1 tab`, `2 tabs` |
+| element | `place`, `ref`, `place ref` | with its record; with its ref; both |
+| tab | `capital` | `Tab 0` |
+"""
+
+from .records import ActionKind, EventKind
+
+ACTIONS: dict[ActionKind, str] = {
+    "navigated": "",
+    "clicked": "Clicked {target}.",
+    "double_clicked": "Double-clicked {target}.",
+    "hovered": "Hovered over {target}.",
+    "dragged": "Dragged {target} onto {onto}.",
+    "dropped": "Dropped on {target}.",
+    "typed": "Typed into {target}.",
+    "typed_secret": "Typed the secret {name:q} into {target}.",
+    "typed_keys": "Typed the text.",
+    "pressed": "Pressed {key}.",
+    "selected": "Selected {options:q} in {target}.",
+    "chose_files": "Chose {files:q}.",
+    "cancelled_chooser": "Cancelled the file chooser.",
+    "accepted_dialog": "Accepted the {dialog}.",
+    "dismissed_dialog": "Dismissed the {dialog}.",
+    "moved_mouse": "Moved to {x:g}, {y:g}.",
+    "clicked_point": "Clicked at {x:g}, {y:g}.",
+    "dragged_mouse": "Dragged to {x:g}, {y:g}.",
+    "held_button": "The {button} button is down.",
+    "released_button": "The {button} button is up.",
+    "turned_wheel": "Turned the wheel.",
+}
+
+EVENTS: dict[EventKind, str] = {
+    "dialog_open": "The {dialog} is open{place}: answer it with {browser_handle_dialog}.",
+    "chooser_open": "A file chooser is open: answer it with {browser_file_upload}.",
+    "console_error": "Console error: {text:200}{others}",
+    "popup_opened": "New {tab} opened: {url:200}. Go there with {browser_tabs_select}.",
+    "popup_refused": "A popup was closed, since you have {limit} tabs (--max-tabs): {url:200}",
+    "popup_lost": "The popup {url:200} is lost: it needs the page that opened it.",
+    "tab_closed": "{tab:capital} was closed: {url:200}",
+    "tab_withdrawn": "{tab:capital} was closed or withdrawn, or left its shared site: {url:200}",
+    "tab_lost": "The tab {url:200} is gone.",
+    "tab_reloaded": "{tab:capital} {fault} and was reloaded. Form input, page memory, history and its refs are gone.",
+    "tab_left_blank": "{tab:capital} {fault} again on {url:500}, so it was left blank.",
+    "form_not_resent": (
+        "{tab:capital} showed the answer to a form submission, which was not sent again. It now shows the page before."
+    ),
+    "script_ended": "A script kept the page from responding, and was ended.",
+    "downloaded": "Downloaded {name:q} to {path:path} ({size:,} bytes)",
+    "download_failed": "The download of {name:q} failed: {cause}",
+    "download_elsewhere": "The browser is saving {name:q} in its own folder.",
+    "offline": "Another session has taken this profile offline.",
+}
+
+NOTES = {
+    "lines": "{count:#line} cut: {browser_snapshot} offset={offset}{or_find}",
+    "options": "{count:#more option}: {listing_options}",
+    "alike": "{count:#more line} changed in the same way",
+    "removed": "{count:,} more removed",
+    "changes": "More changes are cut: see {browser_snapshot}{or_find}",
+    "rest": "The rest is cut: see {browser_snapshot} with an offset{or_find}",
+    "frame_silent": "not loaded, or not answering: {browser_hover} scrolls to a lazy frame",
+    "frame_private": "another site's, and not shared",
+    "frames": "not read, since the page shows more than {count} frames",
+}
+
+STATES = {
+    "pixels": "[pixels only: see it with {browser_take_screenshot}]",
+    "virtual": (
+        "[renders only the rows in view: scroll it with {browser_evaluate}, el => el.scrollBy(0, el.clientHeight)]"
+    ),
+}
+
+EMPTY_SNAPSHOTS = {
+    "blank": "The tab is blank: use {browser_navigate}.",
+    "nothing": "The page shows nothing. It may still be loading: use {browser_wait_for}, or {browser_take_screenshot}.",
+    "no_match": "Nothing matches.",
+}
+
+AFTER_PENDING = "If the result is missing, use {browser_wait_for}."
+CHANGES_HEADING = "### Changes (+ added, ~ changed, > moved, x removed)"

@@ -1,0 +1,1 @@
+"""The browser and its contexts: launching, attaching, watching, and the policy proxy."""

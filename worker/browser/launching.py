@@ -1,0 +1,82 @@
+"""Getting a browser from Playwright: starting one, or attaching to one."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, cast
+
+from playwright.async_api import Browser, Error, Playwright
+
+from ...shared import system
+from ...shared.errors import Code, FleetError
+from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE
+from ...shared.text import quote
+from ...shared.tools.arguments import suggestion
+from ...shared.wire import LaunchSpec
+
+_NO_SANDBOX = re.compile(r"sandboxing failed|No usable sandbox|Failed to move to new namespace|SUID sandbox", re.I)
+
+# Chromium sizes its cache by the free disk, which is too much when a fleet has hundreds of profiles.
+_CACHE_LIMIT = f"--disk-cache-size={100 * 2**20}"
+# Each window would load the address bar's popups as two hidden pages, which cost more than the agent's own page.
+_PLAIN_ADDRESS_BAR = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+# As under @playwright/mcp, `navigator.webdriver` is false.
+_NO_AUTOMATION_MARK = "--disable-blink-features=AutomationControlled"
+
+
+def device_options(driver: Playwright, name: str) -> dict[str, Any]:
+    devices: dict[str, dict[str, Any]] = cast(Any, driver).devices
+    for known, options in devices.items():
+        if known.casefold() == name.strip().casefold():
+            return {key: value for key, value in options.items() if key != "default_browser_type"}
+    raise FleetError(Code.INVALID_ARGUMENT, f"Playwright knows no --device {quote(name)}.{suggestion(name, devices)}")
+
+
+async def attach(driver: Playwright, endpoint: str, token: str) -> tuple[Browser, bool]:
+    """With no defaults, so that its downloads, focus and colour scheme stay its owner's."""
+    headers = {"Authorization": f"Bearer {token}"} if token else None
+    return await driver.chromium.connect_over_cdp(endpoint, headers=headers, no_defaults=True, timeout=30_000), False
+
+
+async def start(driver: Playwright, spec: LaunchSpec, folder: Path) -> tuple[Browser, bool]:
+    """The browser, and whether its sandbox is on."""
+    sandboxed = not system.is_root() if spec.sandbox is None else spec.sandbox
+    try:
+        return await _start(driver, spec, folder, sandboxed), sandboxed
+    except Error as error:
+        if not (sandboxed and spec.sandbox is None and _NO_SANDBOX.search(error.message)):
+            raise
+    return await _start(driver, spec, folder, False), False
+
+
+def with_viewport(options: dict[str, Any], headless: bool) -> dict[str, Any]:
+    """A visible page follows its window, unless a size was asked for."""
+    return options if headless or "viewport" in options else {"no_viewport": True, **options}
+
+
+async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: bool) -> Browser:
+    own = spec.browser_options
+    # Before the user's own flags, so that those win.
+    defaults = [_PLAIN_ADDRESS_BAR, _NO_AUTOMATION_MARK, "--hide-crash-restore-bubble"]
+    if spec.kind.shares_context:
+        defaults.append(_CACHE_LIMIT)
+    options: dict[str, Any] = {
+        "timeout": 60_000,
+        **own,
+        "executable_path": spec.executable,
+        "headless": spec.headless,
+        "chromium_sandbox": sandboxed,
+        "args": [*defaults, *own.get("args", []), OWNER_FLAG + os.environ[OWNER_VARIABLE]],
+        "env": {**os.environ, **spec.environment, **own.get("env", {})},
+        # The worker closes the browser itself, once its state is saved.
+        "handle_sigint": False,
+        "handle_sigterm": False,
+        "handle_sighup": False,
+    }
+    if not spec.kind.shares_context:
+        return await driver.chromium.launch(**options)
+    context = await driver.chromium.launch_persistent_context(
+        spec.user_data_dir or folder / "user-data", **options, **with_viewport(spec.context_options, spec.headless)
+    )
+    assert context.browser
+    return context.browser

@@ -1,0 +1,1 @@
+"""Following the state that survives a crash, and putting it back."""

@@ -1,0 +1,188 @@
+"""The worker's serve loop: answers the supervisor, and ends when its browser dies or its lease runs out."""
+
+import asyncio
+import functools
+from collections.abc import Awaitable
+from pathlib import Path
+
+import msgspec
+from playwright.async_api import Error, Playwright
+
+from ...shared import system, wire
+from ...shared.channel import Channel
+from ...shared.home import write_atomically
+from ...shared.ignoring import ignoring
+from ...shared.replies.records import StepResult
+from ...shared.tasks import Tasks, first_of, logged
+from ...shared.tools import CATALOGUE
+from ..browser.browser import Browser
+from ..steps import runner
+from ..steps.deadline import Deadline
+from ..steps.step import Step
+from ..tools import perform
+from . import live_view
+from .listening import listen
+from .session_table import SessionTable, report_stored
+
+SWEEP_SECONDS = 5
+PING_SECONDS = 0.7
+SECRET_SECONDS = 20
+
+
+class Service:
+    def __init__(self, boot: wire.Boot, driver: Awaitable[Playwright]) -> None:
+        self._boot = boot
+        self._folder = Path(boot.folder)
+        socket, self.endpoint = listen(boot)
+        self._channel: Channel[wire.ToWorker] = Channel(
+            socket, boot.secret, wire.ToWorker, self._answer, greet=self._tell_everything
+        )
+        self._tasks = Tasks()
+        self._driver = driver
+        self._browser: Browser | None = None
+        self._sessions: SessionTable | None = None
+        self._calls: dict[asyncio.Task[object], str] = {}
+        self._ping: asyncio.Task[None] | None = None
+        self._silent_seconds = 0
+        self._closing = False
+        self._finished = asyncio.Event()
+
+    async def run(self) -> None:
+        system.on_termination(lambda: self._tasks.spawn(self._leave("was told to end (SIGTERM)")))
+        self._tasks.spawn(self._keep_lease())
+        await self._finished.wait()
+        self._channel.close()
+
+    async def _answer(self, message: wire.ToWorker, timeout: float) -> object:
+        self._silent_seconds = 0
+        match message:
+            case wire.Ping():
+                return wire.Health(browser_answers=await self._browser_answers())
+            case wire.Launch():
+                report = functools.partial(report_stored, self._channel, None, "")
+                self._browser, launched = await Browser.launch(await self._driver, message, self._folder, report)
+                self._sessions = SessionTable(self._browser, self._channel, self._folder, self._tasks)
+                self._tasks.spawn(self._watch_browser(self._browser))
+                self._tasks.spawn(self._sweep(self._browser, self._sessions))
+                return launched
+            case wire.Call():
+                return await self._call(message, timeout)
+            case wire.EndSeat():
+                return await self._end_session(message.session)
+            case wire.Peek():
+                return await live_view.peek(self._sessions and self._sessions.open.get(message.session))
+            case wire.Drive():
+                return await live_view.drive(
+                    self._sessions and self._sessions.open.get(message.session), message.gesture
+                )
+            case wire.Adopt():
+                for session in self._sessions.names - set(message.sessions) if self._sessions else ():
+                    self._tasks.spawn(self._end_session(session), Error)
+                return None
+            case wire.Close():
+                clean = await self._close()
+                # In case the supervisor does not live to end us.
+                asyncio.get_running_loop().call_later(1, self._finished.set)
+                return clean
+
+    async def _call(self, call: wire.Call, timeout: float) -> StepResult:
+        task = asyncio.current_task()
+        assert self._browser and self._sessions and task
+        self._calls[task] = call.session
+        try:
+            session = await self._sessions.for_call(call)
+            step = Step(self._browser, session, call, Deadline.after(timeout), self._secret)
+            tool = msgspec.convert(call.arguments, CATALOGUE[call.tool])
+            return await runner.run(step, tool, lambda: self._channel.ask(wire.Begin(call.id), bool, timeout), perform)
+        finally:
+            del self._calls[task]
+
+    async def _secret(self, name: str, origin: str) -> str:
+        return await self._channel.ask(wire.GetSecret(name, origin), str, SECRET_SECONDS)
+
+    async def _end_session(self, session: str) -> None:
+        for task, caller in self._calls.items():
+            if caller == session:
+                task.cancel()
+        if self._sessions:
+            await self._sessions.end(session)
+
+    def _tell_everything(self) -> None:
+        for notice in self._sessions.everything() if self._sessions else ():
+            self._channel.tell(notice)
+
+    async def _browser_answers(self) -> bool:
+        if not self._browser:
+            return True
+        if not self._ping or self._ping.done():
+            self._ping = self._tasks.spawn(self._browser.ping(), Exception)
+        done, _ = await asyncio.wait([self._ping], timeout=PING_SECONDS)
+        return bool(done)
+
+    async def _sweep(self, browser: Browser, sessions: SessionTable) -> None:
+        """Catches what no event announces, such as a cookie from a WebSocket's handshake."""
+        while True:
+            await asyncio.sleep(SWEEP_SECONDS)
+            with logged("A sweep"), ignoring("the browser is closing", Error):
+                await browser.find_services()
+                await sessions.save_storage()
+
+    async def _watch_browser(self, browser: Browser) -> None:
+        dead = await browser.death()
+        if not self._closing:
+            self._begin_closing()
+            await self._end(wire.Ending(dead, visible=not browser.spec.headless))
+
+    async def _keep_lease(self) -> None:
+        # Counted in wake-ups, not by the clock, so that a machine's sleep does not use the lease up.
+        while self._silent_seconds < self._boot.lease:
+            await asyncio.sleep(1)
+            self._silent_seconds += 1
+        await self._leave("had no supervisor")
+
+    async def _leave(self, why: str) -> None:
+        if not self._closing:
+            await self._close()
+            await self._end(wire.Ending("worker", why))
+
+    async def _end(self, ending: wire.Ending) -> None:
+        self._write_exit_checkpoint()
+        self._channel.tell(ending)
+        # ZeroMQ drops unread messages when their sender disconnects. And the driver has yet to log how the browser
+        # ended, which tells a closed window from a crash. A supervisor that has heard ends us sooner.
+        await asyncio.sleep(wire.LINGER_SECONDS)
+        self._finished.set()
+
+    def _write_exit_checkpoint(self) -> None:
+        """For the next supervisor, in case none is listening now."""
+        if self._sessions:
+            with ignoring("the disk is full, or the home is gone", OSError):
+                write_atomically(Path(self._boot.exit_checkpoint), msgspec.json.encode(self._sessions.everything()))
+
+    def _begin_closing(self) -> None:
+        self._closing = True
+        if self._sessions:
+            self._sessions.freeze()
+
+    async def _close(self) -> bool:
+        """Whether the browser exited in good order, so that its directory is up to date."""
+        for task in self._calls:
+            task.cancel()
+        is_clean = False
+        if self._browser and self._sessions:
+            closing = self._close_browser(self._browser, self._sessions)
+            is_clean = await first_of(closing, asyncio.sleep(wire.CLOSE_SECONDS, False))
+        self._begin_closing()
+        return is_clean
+
+    async def _close_browser(self, browser: Browser, table: SessionTable) -> bool:
+        await table.save_storage()
+        sessions = table.open.values()
+        for session in sessions:
+            session.save()
+        was_intact = browser.is_intact()
+        self._begin_closing()
+        if not browser.spec.kind.owns_browser:  # It lives on, and should not be left with our tabs.
+            await asyncio.gather(*(session.close() for session in sessions), return_exceptions=True)
+        await browser.close()
+        return was_intact

@@ -1,0 +1,24 @@
+"""What has happened that a session has yet to be told."""
+
+from collections import deque
+
+from ...shared.replies.records import Event, EventKind, Value
+
+MOST_EVENTS = 50
+
+
+class Events:
+    def __init__(self) -> None:
+        self._untold: deque[Event] = deque(maxlen=MOST_EVENTS)
+
+    def add(self, kind: EventKind, /, **values: Value) -> None:
+        self._untold.append(Event(kind, values))
+
+    def withdraw(self, kind: EventKind) -> None:
+        """The step itself has dealt with it."""
+        self._untold = deque((event for event in self._untold if event.kind != kind), maxlen=MOST_EVENTS)
+
+    def take(self) -> list[Event]:
+        events = list(self._untold)
+        self._untold.clear()
+        return events

@@ -1,0 +1,96 @@
+"""One session's place in this browser."""
+
+import asyncio
+from collections.abc import Callable
+
+from ...shared.replies.records import Secrets
+from ...shared.tasks import Tasks
+from ...shared.wire import SeatState
+from ..browser.context import Context
+from ..tabs.tab import Tab
+from .contexts import Contexts, OpenContext
+from .events import Events
+from .files import Files
+from .passwords import Passwords
+from .recordings import Recordings
+from .refs import Refs
+from .reopening import Reopener
+from .saving import Saver
+from .script_host import ScriptHost
+from .tabs import SessionTabs
+
+SAVE_DELAY = 0.5
+"""A dying browser closes every page first. The delay keeps that from being saved."""
+
+
+class BrowsingSession:
+    def __init__(
+        self,
+        context: Context,
+        files: Files,
+        state: SeatState,
+        report: Callable[[SeatState], None],
+        open_context: OpenContext,
+    ) -> None:
+        self.files = files
+        self.turn = asyncio.Lock()
+        self.tasks = Tasks()
+        self.refs = Refs()
+        self.events = Events()
+        self.passwords = Passwords()
+        self.recordings = Recordings()
+        self.contexts = Contexts(context, open_context)
+        self.tabs = SessionTabs(self.contexts, files, self.events, self.turn, self.tasks, state, self._save_soon)
+        self.saver = Saver(self.tabs, self.contexts, self.passwords, state, report)
+        self.reopener = Reopener(self.tabs, self.contexts, self.events, self.saver, self.tasks)
+        self.clipboard = ""
+        self._script_host: ScriptHost | None = None
+        if any(other.is_offline for other in context.members):
+            self.events.add("offline")
+        context.join(self.tabs)
+
+    @property
+    def secrets(self) -> Secrets:
+        return self.passwords.with_accounts(self.contexts.main.account_secrets)
+
+    def remember_password(self, text: str, tab: Tab) -> None:
+        shown = (each for line in tab.view.lines for each in (line.name, line.text))
+        self.passwords.remember(text, tab.url, shown)
+
+    def copied(self, text: str) -> None:
+        self.clipboard = text
+
+    async def script_host(self) -> ScriptHost:
+        if not (self._script_host and self._script_host.alive):
+            self._script_host = await ScriptHost.start()
+        return self._script_host
+
+    def save(self) -> None:
+        if self.reopener.is_done:
+            self.saver.save()
+
+    def _save_soon(self) -> None:
+        """A call saves at its own end."""
+
+        async def later() -> None:
+            await asyncio.sleep(SAVE_DELAY)
+            if not self.turn.locked():
+                self.save()
+
+        if not self.turn.locked():
+            self.tasks.spawn(later())
+
+    async def close(self) -> None:
+        context = self.contexts.main
+        context.leave(self.tabs)
+        async with self.turn:
+            await self.tasks.close()
+            if self._script_host:
+                await self._script_host.close()
+            await self.recordings.discard_all()
+            if context.kind.shares_context:
+                await self.contexts.undo_shared_changes()
+                await asyncio.gather(*(tab.view.read_storage() for tab in self.tabs.strip if not tab.dialog))
+                await self.tabs.close(list(self.tabs.strip))
+            await self.contexts.close_own()
+            self.files.close()

@@ -1,0 +1,1 @@
+"""Outlines of pages: narrowing, comparing and searching them. Plain functions of plain data."""

@@ -1,0 +1,44 @@
+"""Finding lines by their names and text."""
+
+import re
+from collections.abc import Sequence
+
+from .outline import CONTROL, Line, ancestors_of, end_of, without_marks
+from .showing import hint_of
+
+_FIELD_ROLES = {"textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider", "checkbox", "radio", "switch"}
+
+
+def best_matches(lines: Sequence[Line], wanted: str, *, prefers_fields: bool = False) -> list[int]:
+    """The keys of the elements that fit best: exactly before partly, and controls before the rest."""
+    wanted = " ".join(wanted.casefold().split())
+    bare = re.sub(r" (input|field|box|dropdown)$", "", wanted)
+    ranked: dict[tuple[bool, bool, bool], list[int]] = {}
+    for index, line in enumerate(lines):
+        is_field = line.role in _FIELD_ROLES
+        label = (line.name or ("" if is_field else line.text) or hint_of(line)).casefold()
+        if not label or line.key <= 0:
+            continue
+        plain = without_marks(label)
+        spoken = (label, plain, f"{label} {line.role}", f'{line.role} "{label}"')
+        exact = wanted in spoken or (is_field and bare == label.strip(":* "))
+        if not (exact or wanted in label or wanted in plain):
+            continue
+        for owner in [index] if line.takes_ref else ancestors_of(lines, index)[:1]:
+            rank = (prefers_fields and not is_field, not exact, not lines[owner].flags & CONTROL)
+            ranked.setdefault(rank, []).append(owner)
+    best = sorted(set(ranked[min(ranked)])) if ranked else []
+    # A wrapper that takes its name from the one match inside it is no second candidate.
+    return [
+        lines[index].key
+        for index, following in zip(best, [*best[1:], len(lines)], strict=False)
+        if following >= end_of(lines, index)
+    ]
+
+
+def shows(lines: Sequence[Line], text: str) -> bool:
+    everything = " ".join(f"{line.name} {line.text}" for line in lines if line.key > 0)
+    # Without spaces, so that text is found across the elements that it runs through.
+    wanted = "".join(text.casefold().split())
+    shown = "".join(everything.casefold().split())
+    return wanted in shown or wanted in without_marks(shown)

@@ -1,0 +1,187 @@
+"""A page as a list of lines, and the ways to narrow it. Plain functions of plain data."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from ...shared.replies.records import LONGEST_NAME, LONGEST_TEXT, Note
+from ...shared.text import byte_size
+
+CONTROL, RECORD = 1, 2
+LONGEST_LABEL = 80
+SHOWN_OPTIONS = 10
+_URGENT_ROLES = {"alert", "alertdialog", "dialog", "status"}
+_MARKS = re.compile(r"~~|\+\+|[\^_]\(([^()]*)\)")
+_NOTE_BYTES = 110
+_CLIPPED_BYTES = len("… (1,000,000,000 more characters)") + 4
+_CUT_BYTES = _NOTE_BYTES + 20
+_REF_BYTES = len(" [ref=e1000000]")
+
+
+class Line(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    key: int
+    """Stands for one node of one document for as long as that node means the same thing."""
+    depth: int
+    role: str
+    name: str
+    states: str
+    text: str
+    flags: int
+    note: Note | None = None
+
+    @property
+    def takes_ref(self) -> bool:
+        return self.key > 0 and self.role != "text"
+
+    @property
+    def content(self) -> tuple[str, str, str, str]:
+        return self.role, self.name, self.states, self.text
+
+
+def without_marks(text: str) -> str:
+    """As the text would be typed: the reader writes `~~struck~~`, `++inserted++`, `^(raised)` and `_(lowered)`."""
+    return _MARKS.sub(r"\1", text)
+
+
+def note(depth: int, what: Note, key: int = 0) -> Line:
+    return Line(key, depth, "", "", "", "", 0, what)
+
+
+def _size_when_shown(text: str, longest: int) -> int:
+    if not text:
+        return 0
+    return byte_size(json.dumps(text[:longest], ensure_ascii=False)) + (_CLIPPED_BYTES if len(text) > longest else 2)
+
+
+def size_of(line: Line, longest: int = LONGEST_TEXT) -> int:
+    """At least as many bytes as the line takes in a reply."""
+    size = 2 * line.depth + len(f"- {line.role}:\n") + byte_size(line.states)
+    if line.note or "[pixels]" in line.states or "[virtual]" in line.states:
+        size += _NOTE_BYTES
+    if line.takes_ref:
+        size += _REF_BYTES
+    return size + _size_when_shown(line.name, LONGEST_NAME) + _size_when_shown(line.text, longest)
+
+
+def end_of(lines: Sequence[Line], index: int) -> int:
+    """The index after the last descendant of a line."""
+    depth, end = lines[index].depth, index + 1
+    while end < len(lines) and lines[end].depth > depth:
+        end += 1
+    return end
+
+
+def ancestors_of(lines: Sequence[Line], index: int) -> list[int]:
+    """Nearest first."""
+    found: list[int] = []
+    depth = lines[index].depth
+    while depth > 0 and index > 0:
+        index -= 1
+        if lines[index].depth < depth:
+            found.append(index)
+            depth = lines[index].depth
+    return found
+
+
+def label_of(lines: Sequence[Line], index: int) -> str:
+    """The first words inside a line, by which a reader knows a row."""
+    pieces = [line.name or line.text for line in lines[index : min(end_of(lines, index), index + 12)] if line.key > 0]
+    return " | ".join([piece for piece in pieces if piece][:2])
+
+
+def shortened(text: str) -> str:
+    """Cut between words where it can be, so that a secret is whole when it is masked, or not there."""
+    if len(text) <= LONGEST_LABEL:
+        return text
+    return f"{text[:LONGEST_LABEL].rpartition(' ')[0] or text[:LONGEST_LABEL]}…"
+
+
+def short_label(lines: Sequence[Line], index: int) -> str:
+    return shortened(label_of(lines, index))
+
+
+def at_depth(lines: Iterable[Line], shift: int) -> list[Line]:
+    return [msgspec.structs.replace(line, depth=line.depth + shift) for line in lines]
+
+
+def subtree(lines: Sequence[Line], index: int) -> list[Line]:
+    return at_depth(lines[index : end_of(lines, index)], -lines[index].depth)
+
+
+def only_interactive(lines: Sequence[Line]) -> list[Line]:
+    """Controls and headings. A record that holds controls stays as one line, since it tells them apart."""
+    kept: list[Line] = []
+    parents: list[int] = []
+    for index, line in enumerate(lines):
+        while parents and parents[-1] >= line.depth:
+            parents.pop()
+        groups = line.flags & RECORD and any(each.flags & CONTROL for each in lines[index + 1 : end_of(lines, index)])
+        if line.flags & CONTROL or line.role in ("heading", "iframe", *_URGENT_ROLES) or groups:
+            text = line.text or (short_label(lines, index) if groups and not line.name else "")
+            kept.append(msgspec.structs.replace(line, depth=len(parents), text=text))
+            parents.append(line.depth)
+    return kept
+
+
+def fold_options(lines: Sequence[Line]) -> list[Line]:
+    """Shortens long option lists to their start and what is selected. The root of a scoped snapshot stays whole."""
+    folded: list[Line] = []
+    position = 0
+    for index in [index for index, line in enumerate(lines) if line.role == "combobox"]:
+        options = lines[index + 1 : end_of(lines, index)]
+        if index >= position and len(options) > SHOWN_OPTIONS + 2:
+            selected = [n for n, each in enumerate(options) if "[selected]" in each.states]
+            groups = [group for n in selected for group in ancestors_of(options, n)]
+            kept = [options[n] for n in sorted({*range(SHOWN_OPTIONS), *selected, *groups})]
+            folded_away = sum(each.role != "group" for each in options) - sum(each.role != "group" for each in kept)
+            folded += [*lines[position : index + 1], *kept, note(lines[index].depth + 1, Note("options", folded_away))]
+            position = index + 1 + len(options)
+    return [*folded, *lines[position:]]
+
+
+def fit(lines: Sequence[Line], budget: int, offset: int | None = None, longest: int = LONGEST_TEXT) -> list[Line]:
+    """What fits in `budget` bytes, with a note for each cut.
+
+    With an offset this is a plain page of lines. Without, alerts and dialogs come first, then the main content.
+    """
+    chosen: set[int] = set()
+
+    def take(indexes: Iterable[int], allowance: int) -> int:
+        spent = 2 * _CUT_BYTES
+        for index in indexes:
+            if index not in chosen:
+                size = size_of(lines[index], longest)
+                if spent + size > allowance and chosen:
+                    break
+                spent += size
+                chosen.add(index)
+        return spent
+
+    def with_ancestors(index: int) -> list[int]:
+        return [*reversed(ancestors_of(lines, index)), *range(index, end_of(lines, index))]
+
+    take(range(offset or 0, len(lines)), budget)
+    if len(chosen) < len(lines) and offset is None:
+        chosen.clear()
+        landmarks = [index for index, line in enumerate(lines) if line.role in _URGENT_ROLES or line.role == "main"]
+        left = budget
+        for index in [index for index in landmarks if lines[index].role != "main"][-10:]:
+            if left > budget // 2 and (lines[index].text or end_of(lines, index) > index + 1):
+                left -= take(with_ancestors(index), budget // 4)
+        for index in [index for index in landmarks if lines[index].role == "main"][:1]:
+            left -= take(with_ancestors(index), left * 4 // 5)
+        take(range(len(lines)), left)
+    return _with_cut_notes(lines, chosen)
+
+
+def _with_cut_notes(lines: Sequence[Line], chosen: set[int]) -> list[Line]:
+    shown: list[Line] = []
+    position = 0
+    for index in [*sorted(chosen), len(lines)]:
+        if index > position:
+            shown.append(note(min(lines[position].depth, 6), Note("lines", index - position, position)))
+        shown += lines[index : index + 1]
+        position = index + 1
+    return shown

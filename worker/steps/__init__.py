@@ -1,0 +1,1 @@
+"""One call: find, act, settle, check, and build its result."""

@@ -1,0 +1,103 @@
+"""From what the caller named (a ref, a selector or a name) to one element."""
+
+import asyncio
+import itertools
+
+from playwright.async_api import Error
+
+from ...shared.errors import Code
+from ...shared.ignoring import ignoring
+from ...shared.replies.records import Phrase, phrase
+from ..errors import StepError
+from ..page.reader import matches_of
+from ..page.records import DocumentGone
+from ..sessions.refs import as_ref
+from ..sessions.session import BrowsingSession
+from ..snapshots.matching import best_matches
+from ..snapshots.outline import RECORD, Line, ancestors_of, label_of
+from ..snapshots.showing import as_element
+from ..tabs.tab import Tab
+from .checks import Checks, stale
+from .settling import Settler
+from .targets import Target, child_frames, count_matches
+
+MOST_CANDIDATES = 15
+_searches = itertools.count(1)
+
+
+class Finder:
+    def __init__(self, session: BrowsingSession, settler: Settler, checks: Checks) -> None:
+        self._refs = session.refs
+        self._strip = session.tabs.strip
+        self._settler = settler
+        self._checks = checks
+
+    async def find(self, tab: Tab, ref: str | None, name: str | None, *, prefers_fields: bool) -> Target:
+        if ref and ref.strip():
+            own = as_ref(ref)
+            return await (self._by_ref(tab, own) if own else self._by_selector(tab, ref))
+        if name and name.strip():
+            await self._settler.look(tab)
+            keys = best_matches(tab.view.lines, name, prefers_fields=prefers_fields)
+            return self._the_one(tab, keys, phrase("{name:q}", name=name))
+        raise StepError(
+            Code.INVALID_ARGUMENT, "Give {ref_argument} (from a snapshot, or a selector) or `element` (its name)."
+        )
+
+    async def _by_ref(self, tab: Tab, ref: str) -> Target:
+        if not (line := self._refs.shown_as(ref)):
+            await self._checks.show_page(tab)
+            why = phrase("it is from before a restart, from another instance or session, or was never shown")
+            raise stale(phrase("{ref:path}", ref=ref), why)
+        named = phrase("{element:ref}", element=as_element(line, ref))
+        if document := tab.view.holding(line.key):
+            return Target(tab, document, line.key, named)
+        for other in self._strip:
+            if other.view.holding(line.key):
+                template = "{named} is in {tab} ({title:q80}). Select that tab with {browser_tabs} first."
+                title = other.view.title or other.url
+                raise StepError(Code.STALE_REF, template, named=named, tab=self._strip.name_of(other), title=title)
+        await self._checks.show_page(tab)
+        raise stale(named, phrase("its page has been left"))
+
+    async def _by_selector(self, tab: Tab, selector: str) -> Target:
+        await self._settler.look(tab)
+        search = next(_searches)
+        try:
+            await tab.page.locator(selector).locator(matches_of(search)).count()
+        except Error as error:
+            template = "{selector:q} is neither a ref, such as e5, nor a valid selector. To go by name, use `element`."
+            raise StepError(Code.INVALID_ARGUMENT, template, selector=selector) from error
+        if len(tab.view.documents()) > 1:
+            locators = [frame.locator(selector).locator(matches_of(search)) for frame in child_frames(tab)]
+            await asyncio.gather(*map(count_matches, locators))
+        keys: list[int] = []
+        for document in tab.view.documents():
+            with ignoring("a document that has been left has no matches", DocumentGone):
+                keys += [document.base + each for each in await document.reader.take_matches(search)]
+        return self._the_one(tab, keys, phrase("The selector {selector:q}", selector=selector))
+
+    def _the_one(self, tab: Tab, keys: list[int], what: Phrase) -> Target:
+        lines = tab.view.lines
+        document = tab.view.holding(keys[0]) if keys else None
+        if not document:
+            template = "{what} matches no element. Look for it with {find_or}{browser_snapshot}."
+            raise StepError(Code.NOT_FOUND, template, what=what)
+        indexes = [index for key in keys[:MOST_CANDIDATES] if (index := tab.view.index_of(key)) is not None]
+        if len(keys) == 1:
+            named = phrase("{element}", element=as_element(lines[indexes[0]])) if indexes else what
+            return Target(tab, document, keys[0], named)
+        listing = phrase("\n- … and more" if len(keys) > MOST_CANDIDATES else "")
+        for index in reversed(indexes):
+            listing = phrase("\n- {candidate}{rest}", candidate=self._candidate(lines, index), rest=listing)
+        template = "{what} matches several elements, so nothing was done. Give a {ref_argument}:{listing}"
+        raise StepError(Code.AMBIGUOUS, template, what=what, listing=listing)
+
+    def _candidate(self, lines: list[Line], index: int) -> Phrase:
+        line = lines[index]
+        record = next((each for each in ancestors_of(lines, index) if lines[each].flags & RECORD), None)
+        template = "{element:ref}: {text:80}" if line.text and not line.name else "{element:ref}"
+        if record is not None:
+            template += " in {record:q80}"
+        label = "" if record is None else label_of(lines, record)
+        return phrase(template, element=as_element(line, self._refs.issue(line)), text=line.text, record=label)

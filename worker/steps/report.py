@@ -1,0 +1,81 @@
+"""What a handler has to tell, while it runs."""
+
+from ...shared.replies.records import (
+    Action,
+    ActionKind,
+    BatchPosition,
+    Element,
+    Entry,
+    Image,
+    Output,
+    Phrase,
+    Snapshot,
+    Value,
+)
+from ..tabs.tab import Tab
+
+
+class Report:
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.output: Output | None = None
+        self.snapshot: Snapshot | None = None
+        self.images: list[Image] = []
+        self.pending: list[Phrase] = []
+        self.page: Tab | None = None
+        """The tab whose changes to show."""
+        self.says_no_change = True
+        self.has_acted = False
+        self.position: BatchPosition | None = None
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+
+    def say(self, template: str, /, **values: Value) -> None:
+        self.add(Phrase(template, values))
+
+    def act(self, kind: ActionKind, target: Element | None = None, /, **values: Value) -> None:
+        """To be recorded before the input is sent, since a dialog or a closing tab may end the call during it."""
+        self.add(Action(kind, target, values))
+        self.has_acted = True
+
+    def retract_action(self) -> None:
+        """The last one did not happen after all."""
+        del self.entries[max(index for index, entry in enumerate(self.entries) if isinstance(entry, Action))]
+
+    def give(self, output: Output) -> None:
+        self.output = output
+
+    def attach(self, image: Image) -> None:
+        self.images.append(image)
+
+    def show_changes(self, tab: Tab, pending: list[Phrase] | None = None) -> None:
+        self.page = tab
+        if pending is not None:
+            self.pending = pending
+
+    def show_snapshot(self, tab: Tab, snapshot: Snapshot) -> None:
+        self.page = tab
+        self.snapshot = snapshot
+
+    def show_no_page(self) -> None:
+        self.page = None
+
+    def expect_no_change(self) -> None:
+        """For a step that is not meant to change the page, and so does not say that it has not."""
+        self.says_no_change = False
+
+    def begin_batch_step(self, position: BatchPosition) -> None:
+        """What the step before has given stays in its place."""
+        self.keep_output()
+        if self.snapshot:
+            self.add(self.snapshot)
+            self.snapshot = None
+        self.add(position)
+        self.position = position
+        self.has_acted = False
+
+    def keep_output(self) -> None:
+        if self.output:
+            self.add(self.output)
+            self.output = None

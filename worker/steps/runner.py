@@ -1,0 +1,100 @@
+"""Runs one call: its turn, its deadline, its checkpoint and its result."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from playwright.async_api import Error
+
+from ...shared.errors import Code, FleetError, file_error
+from ...shared.ignoring import ignoring
+from ...shared.replies.records import Failure, Phrase, StepResult, phrase
+from ...shared.tools import Tool, browser
+from ..errors import StepError, phrase_of
+from .interruptions import UNKNOWN, explain_browser_error, stop_work
+from .readiness import get_ready, unless_dying
+from .result import build_result
+from .step import Step
+
+CHECKPOINT_SECONDS = 10
+Begin = Callable[[], Awaitable[object]]
+Perform = Callable[[Step, Tool], Awaitable[None]]
+
+
+async def run(step: Step, tool: Tool, begin: Begin, perform: Perform) -> StepResult:
+    session = step.session
+    takes_turn = not (tool.spec.skips_queue and session.turn.locked())
+    if takes_turn:
+        await _await_turn(step)
+    try:
+        failure = None
+        try:
+            await _run_in_time(step, tool, begin, perform, takes_turn=takes_turn)
+        except FleetError as error:
+            failure = Failure(error.code, _placed_in_batch(step, tool, phrase_of(error)))
+        await _checkpoint(step, tool)
+        result = build_result(step, failure)
+        session.refs.prune(lambda: (line for tab in session.tabs.strip for line in tab.view.lines))
+        return result
+    finally:
+        if takes_turn:
+            session.turn.release()
+
+
+async def _await_turn(step: Step) -> None:
+    try:
+        async with asyncio.timeout_at(step.deadline.at):
+            await step.session.turn.acquire()
+    except TimeoutError:
+        cause = "This session's earlier calls used up the deadline, so this one did not run."
+        raise FleetError(Code.TIMEOUT, f"{cause} Send it again, or use another `session`.") from None
+
+
+async def _run_in_time(step: Step, tool: Tool, begin: Begin, perform: Perform, *, takes_turn: bool) -> None:
+    try:
+        async with asyncio.timeout_at(step.deadline.at):
+            if takes_turn:
+                await get_ready(step, tool)
+            if not tool.spec.read_only:
+                await begin()
+            await perform(step, tool)
+    except TimeoutError:
+        template = "The call did not finish within {seconds:.3g} s (--timeout-call). {cause}"
+        template += "" if tool.spec.read_only else UNKNOWN
+        cause = await stop_work(step.focus.working_on)
+        raise StepError(Code.TIMEOUT, template, seconds=step.deadline.seconds, cause=cause) from None
+    except asyncio.CancelledError:
+        step.session.tasks.spawn(stop_work(step.focus.working_on))
+        raise
+    except OSError as error:
+        raise file_error(error, "write a temporary file") from error
+    except Error as error:
+        await explain_browser_error(step, error)
+
+
+def _placed_in_batch(step: Step, tool: Tool, message: Phrase) -> Phrase:
+    position = step.report.position
+    if not (position and isinstance(tool, browser.Batch)):
+        return message
+    not_run: list[str | Phrase] = [
+        phrase("step {number} ({tool})", number=number, tool=later.tool)
+        for number, later in enumerate(tool.steps, 1)
+        if number > position.number
+    ]
+    template = "Step {number} ({tool}) failed; the steps before it were done. {message}"
+    template += " Not run: {not_run}." if not_run else ""
+    return phrase(template, number=position.number, tool=position.tool, message=message, not_run=not_run)
+
+
+async def _checkpoint(step: Step, tool: Tool) -> None:
+    session = step.session
+    tab = None if tool.spec.read_only else step.focus.working_on
+    with ignoring("the sweep between calls saves what is missed here", Error, TimeoutError):
+        async with asyncio.timeout(CHECKPOINT_SECONDS):
+            if tab and step.report.page is None and not (tab.is_gone or tab.dialog or tab.navigating):
+                await tab.view.read_storage()
+            has_web_page = any(each.url.startswith("http") and each.view.lines for each in session.tabs.strip)
+            await step.browser.watch_services(all_started=has_web_page)
+            for context in list(session.contexts.by_name.values()):
+                await context.storage.flush()
+    await unless_dying(step)
+    session.save()

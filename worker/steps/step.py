@@ -1,0 +1,89 @@
+"""One call in progress: what its handler works with."""
+
+import contextlib
+from collections.abc import AsyncGenerator, Awaitable, Callable
+
+from ...shared.replies.layout import render_file
+from ...shared.replies.records import Output, Page, SavedFile, Snapshot, phrase
+from ...shared.wire import Call
+from ..browser.browser import Browser
+from ..page.records import Need, Refused
+from ..sessions.session import BrowsingSession
+from ..tabs.tab import Tab
+from .checks import Checks
+from .deadline import Deadline
+from .finding import Finder
+from .focus import Focus
+from .report import Report
+from .settling import Settler
+from .targets import Ready, Target
+
+SecretFor = Callable[[str, str], Awaitable[str]]
+"""An account's secret by its name, if it may be typed into that origin."""
+
+
+class PressMissed(Exception):
+    """The page changed under the pointer, and the press was swallowed."""
+
+    def __init__(self, why: Refused) -> None:
+        self.why = why
+
+
+class Step:
+    def __init__(
+        self, browser: Browser, session: BrowsingSession, call: Call, deadline: Deadline, secret_for: SecretFor
+    ) -> None:
+        self.browser = browser
+        self.session = session
+        self.settings = call.settings
+        self.search_path = call.search_path
+        self.reply_limit = call.settings.max_reply - call.reserved
+        self.deadline = deadline
+        self.secret_for = secret_for
+        self.report = Report()
+        self.focus = Focus(session, sees_unowned=call.trusted)
+        self.settler = Settler(browser, session, self.report, deadline, call.settings.timeout_settle / 1000)
+        self.checks = Checks(self.settler, session.refs, self.report, deadline, call.settings.timeout_action / 1000)
+        self._finder = Finder(session, self.settler, self.checks)
+
+    async def find(self, ref: str | None, name: str | None, *, field: bool = False) -> Target:
+        """In the current tab. `field` prefers form fields when going by name."""
+        return await self._finder.find(self.focus.tab(), ref, name, prefers_fields=field)
+
+    @contextlib.asynccontextmanager
+    async def acting_on(
+        self, target: Target, *needs: Need, grace: int | None = None, scrolls: bool = False
+    ) -> AsyncGenerator[Ready]:
+        """Checks the target and arms the page. After the block, waits for what it started and reads the page."""
+        ready = await self.checks.prepare(target, *needs, grace=grace)
+        yield ready
+        scrolled = scrolls or ready.facts.scrolled
+        seen = await self.settler.settle(target.tab, acted_in=target.document.frame, scrolled=scrolled)
+        if missed := next((each.missed for each in seen if each.missed), None):
+            raise PressMissed(missed)
+
+    @contextlib.asynccontextmanager
+    async def acting_in(self, tab: Tab, *, grace: int | None = None, scrolls: bool = False) -> AsyncGenerator[Tab]:
+        """The same, for an action that has no element."""
+        await self.settler.arm(tab, grace=grace)
+        yield tab
+        await self.settler.settle(tab, scrolled=scrolls)
+
+    def page_record(self, tab: Tab, *, is_news: bool = False) -> Page:
+        strip = self.session.tabs.strip
+        name = strip.name_of(tab)
+        return Page(
+            url=tab.url, title=tab.view.title, status=tab.requests.status, tab=name, tabs=len(strip), is_news=is_news
+        )
+
+    async def give(self, output: Output, filename: str | None) -> None:
+        """Puts it in the reply, or in the file that the caller named."""
+        if filename:
+            await self.save(output, filename)
+        else:
+            self.report.give(output)
+
+    async def save(self, content: Output | Snapshot, filename: str) -> None:
+        tab = self.focus.working_on
+        data = render_file(content, self.settings.tools, self.session.secrets, tab and self.page_record(tab))
+        self.report.add(SavedFile(phrase("Saved to"), await self.session.files.save(filename, data), len(data)))

@@ -1,0 +1,61 @@
+"""An element that a call has named."""
+
+import asyncio
+from dataclasses import dataclass
+
+from playwright.async_api import Error, Frame, Locator
+
+from ...shared.ignoring import ignoring
+from ...shared.replies.records import Element, Phrase
+from ..page.frames import FRAME_SECONDS
+from ..page.reader import Reader
+from ..page.records import Point, Prepared
+from ..tabs.tab import Tab
+from ..tabs.view import Document
+
+
+@dataclass(frozen=True)
+class Target:
+    tab: Tab
+    document: Document
+    key: int
+    named: Phrase
+    """How the caller knows it."""
+
+    @property
+    def id(self) -> int:
+        return self.key - self.document.base
+
+    @property
+    def reader(self) -> Reader:
+        return self.document.reader
+
+    @property
+    def in_main_frame(self) -> bool:
+        return self.document.parent is None
+
+    async def value(self) -> str | None:
+        with ignoring("the page has left", Error):
+            return await self.reader.field_value(self.id)
+        return None
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A target that has passed its checks."""
+
+    element: Element
+    facts: Prepared
+    point: Point
+    """In the tab's viewport, whichever frame the element is in, if one was asked for."""
+
+
+def child_frames(tab: Tab) -> list[Frame]:
+    return [frame for frame in tab.page.frames[1:] if frame.url and tab.view.may_read(frame.url)]
+
+
+async def count_matches(locator: Locator) -> int:
+    with ignoring("its frame is gone, or does not answer", Error, TimeoutError):
+        async with asyncio.timeout(FRAME_SECONDS):
+            return await locator.count()
+    return 0

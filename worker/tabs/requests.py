@@ -1,0 +1,64 @@
+"""A tab's requests: their log, the one that brought its page, and those for code that is still loading."""
+
+from playwright.async_api import Request, Response
+
+from ..addresses import BLANK
+from .logs import Exchange, NetworkLog
+
+
+class Requests:
+    def __init__(self) -> None:
+        self.log = NetworkLog()
+        self.document: Exchange | None = None
+        """The request that brought the present page."""
+        self.repeatable_url = BLANK
+        """The last address that was not the answer to a form."""
+        self._next_document: Exchange | None = None
+        self._code: set[Request] = set()
+
+    @property
+    def was_posted(self) -> bool:
+        return self.document is not None and self.document.request.method != "GET"
+
+    @property
+    def status(self) -> int | None:
+        return self.document.status if self.document else None
+
+    @property
+    def loading_code(self) -> int:
+        """Scripts and styles, which the probe cannot see."""
+        return len(self._code)
+
+    def started(self, request: Request) -> None:
+        self.log.add(request)
+        if request.resource_type in ("script", "stylesheet"):
+            self._code.add(request)
+
+    def document_requested(self, request: Request, from_url: str) -> None:
+        self._next_document = self.log.add(request)
+        if not self.was_posted:
+            self.repeatable_url = from_url
+
+    def answered(self, response: Response) -> None:
+        if exchange := self.log.find(response.request):
+            exchange.answered(response.status)
+
+    def ended(self, request: Request) -> bool:
+        """Whether it was for code."""
+        if exchange := self.log.find(request):
+            exchange.end(request.failure)
+        was_code = request in self._code
+        self._code.discard(request)
+        return was_code
+
+    def page_replaced(self) -> None:
+        self.document = self._next_document
+        self._next_document = None
+        self._code.clear()
+        self.log.start_page(self.document.number if self.document else self.log.next_number)
+
+    def became_download(self) -> None:
+        self._next_document = None
+
+    def begin_action(self) -> None:
+        self._code.clear()

@@ -1,0 +1,1 @@
+"""The handlers of chrome-devtools-mcp's tools."""

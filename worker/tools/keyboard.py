@@ -1,0 +1,59 @@
+"""Pressing keys."""
+
+import asyncio
+import re
+
+from playwright.async_api import Error
+
+from ...shared.errors import Code
+from ...shared.tools import browser
+from ..errors import StepError, plain_message
+from ..snapshots.showing import as_element
+from ..steps.step import Step
+from ..tabs.tab import Tab
+from .handlers import handler
+
+TYPING_GRACE = 500
+"""After typing, a timer this long (ms) is taken for a debounce, even if the page has already changed."""
+_SCROLLING_KEYS = {"PageDown", "PageUp", "Home", "End", "Space", " ", "ArrowDown", "ArrowUp"}
+_PASTE = re.compile(r"((Control|Meta|ControlOrMeta)\+(Shift\+)?(v|KeyV))|Shift\+Insert", re.IGNORECASE)
+
+
+async def press(step: Step, tab: Tab, key: str) -> None:
+    if _PASTE.fullmatch(key) and step.browser.shares_clipboard:
+        await _paste_own_copy(step, tab)
+        return
+    try:
+        await asyncio.shield(tab.tasks.spawn(tab.page.keyboard.press(key), Error))
+    except Error as error:
+        if tab.is_gone:
+            raise
+        for modifier in key.split("+")[:-1]:  # Playwright has pressed these, and will not release them.
+            await asyncio.gather(tab.page.keyboard.up(modifier), return_exceptions=True)
+        advice = "Use a name such as Enter, Escape, ArrowDown, a or Control+a; for text, use {browser_type}."
+        raise StepError(Code.INVALID_ARGUMENT, "{cause:500}. " + advice, cause=plain_message(error)) from error
+
+
+async def _paste_own_copy(step: Step, tab: Tab) -> None:
+    if step.session.clipboard:
+        await tab.page.keyboard.insert_text(step.session.clipboard)
+    else:
+        step.report.say("Your session's clipboard is empty.")
+
+
+@handler
+async def press_key(step: Step, tool: browser.PressKey) -> None:
+    tab = step.focus.tab()
+    focus_before = tab.view.focus
+    grace = TYPING_GRACE if len(tool.key) == 1 else None
+    async with step.acting_in(tab, grace=grace, scrolls=tool.key in _SCROLLING_KEYS):
+        step.report.act("pressed", key=tool.key)
+        try:
+            await press(step, tab, tool.key)
+        except StepError:
+            step.report.retract_action()
+            raise
+    index = tab.view.index_of(tab.view.focus) if tab.view.focus != focus_before else None
+    if index is not None:
+        line = tab.view.lines[index]
+        step.report.say("The focus is on {element:ref}.", element=as_element(line, step.session.refs.issue(line)))
