@@ -1,6 +1,7 @@
 """What each folder may import."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
@@ -15,20 +16,63 @@ FORBIDDEN = {
 }
 
 
+WORKER_LAYERS = ["rpc", "tools", "steps", "sessions", "browser", "tabs", "checkpoints", "snapshots", "page", "patches"]
+"""Each imports only those after it, and the worker's loose files."""
+
+
 def imports(path):
+    """Each as the parts of its name, also those inside functions and under TYPE_CHECKING."""
     package = path.relative_to(ROOT).parts[:-1]
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             base = [*package[: len(package) + 1 - node.level]] if getattr(node, "level", 0) else []
             for alias in node.names:
                 name = ".".join(filter(None, [*base, getattr(node, "module", None), alias.name]))
-                yield name.removeprefix("browserfleet.").partition(".")[0]
+                yield name.removeprefix("browserfleet.").split(".")
+
+
+def sources(*folders):
+    return [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
+
+
+def file_of(name):
+    """The module that holds it, if that is ours."""
+    for length in range(len(name), 0, -1):
+        for path in (ROOT.joinpath(*name[:length]).with_suffix(".py"), ROOT.joinpath(*name[:length], "__init__.py")):
+            # Some file systems would find `Store` as `store`.
+            if path.exists() and name[length - 1].islower():
+                return path
+    return None
 
 
 @pytest.mark.parametrize("folder", FORBIDDEN)
 def test_a_folder_keeps_to_its_layer(folder):
-    found = {name for path in (ROOT / folder).rglob("*.py") for name in imports(path)}
+    found = {name[0] for path in sources(folder) for name in imports(path)}
     assert "shared" in found and not found & FORBIDDEN[folder]
+
+
+def test_the_workers_parts_import_downwards_only():
+    assert {path.parent.name for path in (ROOT / "worker").glob("*/__init__.py")} == set(WORKER_LAYERS)
+    for height, layer in enumerate(WORKER_LAYERS):
+        used = {name[1] for path in sources(f"worker/{layer}") for name in imports(path) if name[0] == "worker"}
+        assert not used & set(WORKER_LAYERS[:height]), layer
+
+
+def test_no_modules_import_each_other():
+    graph = {path: set(filter(None, map(file_of, imports(path)))) - {path} for path in sources(*FORBIDDEN)}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph) > 100
+
+
+def test_no_object_of_the_worker_writes_to_another():
+    """A record or socket is its own until it passes that on. A class may count, and a library has settings."""
+    own = {"self", "result", "socket", "Tab", "Pillow"}
+    writes = [
+        f"{path.name}: {ast.unparse(node)}"
+        for path in sources("worker")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and ast.unparse(node.value) not in own
+    ]
+    assert writes == []
 
 
 def test_a_supervisor_without_a_cluster_never_imports_ray():

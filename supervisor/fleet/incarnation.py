@@ -13,8 +13,8 @@ from ...shared import wire
 from ...shared.channel import Channel, PeerGone
 from ...shared.errors import Code, FleetError
 from ...shared.processes import describe_exit
-from ...shared.sockets import open_socket
 from ...shared.replies.records import StepResult
+from ...shared.sockets import open_socket
 from ...shared.tasks import Signal, first_of, sleep_aligned
 from .launcher import Worker
 from .lifecycle import is_frozen

@@ -110,7 +110,7 @@ async def _requested_place(reader: asyncio.StreamReader, writer: asyncio.StreamW
 
 async def _resolve(host: str, *, locally: bool) -> list[str]:
     """The addresses that are checked are the ones connected to, so a name cannot change its answer in between."""
-    with ignoring("one end has hung up", ValueError):
+    with ignoring("it is a name, not an address", ValueError):
         return [str(ipaddress.ip_address(host))]
     if f".{host.rstrip('.')}".endswith(".localhost"):
         return ["127.0.0.1", "::1"]
@@ -120,7 +120,7 @@ async def _resolve(host: str, *, locally: bool) -> list[str]:
 
 async def _directly(addresses: list[str], port: int) -> Stream:
     for address in addresses[:-1]:
-        with ignoring("one end has hung up", OSError):
+        with ignoring("the next address may answer", OSError):
             return await asyncio.wait_for(asyncio.open_connection(address, port), 3)
     return await asyncio.open_connection(addresses[-1], port)
 
