@@ -64,6 +64,18 @@ async def first_of(*waits: Coroutine[Any, Any, T]) -> T:
                 log.debug("%s ended with %s", task.get_coro(), type(error).__name__)
 
 
+async def all_of(*works: Coroutine[Any, Any, T]) -> list[T]:
+    """As `asyncio.gather`, but a failure ends the others before it is raised."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(work) for work in works]
+    except ExceptionGroup as failures:
+        first = failures.exceptions[0]
+    else:
+        return [task.result() for task in tasks]
+    raise first  # Alone, since callers catch errors by their class.
+
+
 class Signal:
     """Wakes whoever waits for some state to change."""
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import click
 import psutil
 
+from ...shared.tasks import all_of
 from ..browsers import ensure_browser
 from ..client import Fleet
 from ..link import CLI_ARGUMENTS, Client
@@ -53,7 +54,7 @@ async def _keeps_login(fleet: Fleet, alias: str, username: str, url: str) -> boo
 
 async def _run(home: str, client: Client, url: str) -> bool:
     async with Fleet(home=home, settings=client.settings) as fleet:
-        return all(await asyncio.gather(*(_keeps_login(fleet, *account, url) for account in ACCOUNTS.items())))
+        return all(await all_of(*(_keeps_login(fleet, *account, url) for account in ACCOUNTS.items())))
 
 
 def run_demo(client: Client) -> bool:
