@@ -38,6 +38,31 @@ async def test_token_host_and_origin_are_checked(server):
     assert server.admin.encode() not in stored and server.admin not in await server.cli("token", "list")
 
 
+@pytest.mark.parametrize(
+    ("method", "path", "statuses"),
+    [
+        ("GET", "/healthz", [200, 200, 200]),
+        ("GET", "/dashboard/", [200, 200, 200]),
+        ("GET", "/dashboard/api.js", [200, 200, 200]),
+        ("GET", "/dashboard/other.js", [401, 404, 404]),
+        ("GET", "/elsewhere", [401, 404, 404]),
+        ("GET", "/metrics/", [401, 403, 200]),
+        ("GET", "/api/fleet", [401, 403, 200]),
+        ("POST", "/api/fleet", [401, 403, 404]),
+        ("GET", "/api/other", [401, 403, 404]),
+        ("POST", "/api/sessions/ended/take-over", [401, 403, 404]),
+        ("POST", "/mcp/", [401, 400, 400]),
+        ("GET", "/files/absent", [401, 404, 404]),
+        ("GET", "/files/a/b", [401, 400, 400]),
+        ("DELETE", "/files/absent", [401, 405, 405]),
+    ],
+)
+async def test_what_a_route_answers_to_nobody_an_agent_and_an_admin(server, method, path, statuses):
+    url = server.url.removesuffix("/mcp") + path
+    answers = [await server.http(token).request(method, url) for token in (None, server.limited, server.admin)]
+    assert [answer.status_code for answer in answers] == statuses
+
+
 @pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 async def test_a_session_is_per_token_and_outlives_connections(server, site, mode):
     url = f"{server.url}?session={mode}"

@@ -1,7 +1,8 @@
 """What the dashboard asks for. It pulls each frame, so none is taken unless someone is looking."""
 
-import asyncio
+import functools
 import time
+from http import HTTPMethod
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,9 +10,11 @@ import msgspec
 import prometheus_client
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route, Router
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
+from ...shared.tasks import all_of
 from .. import metrics
 from ..fleet.fleet import Fleet
 from ..fleet.instance import Instance
@@ -21,53 +24,71 @@ from ..sessions import Session
 from ..store import Store
 
 MEMORY_SECONDS = 5
-_STATIC = {f"/dashboard/{file.name}": file for file in Path(__file__).with_name("static").iterdir()}
+ANY_METHOD = list(HTTPMethod)
+_STATIC = Path(__file__).with_name("static")
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'"
 _PRIVATE = {"Cache-Control": "no-store"}
 
 
-def static_file(path: str) -> Response | None:
+def static_routes() -> list[Route]:
     """These hold no data, and so need no token."""
-    file = _STATIC.get("/dashboard/index.html" if path.rstrip("/") == "/dashboard" else path)
-    kind = "text/javascript" if file and file.suffix == ".js" else None  # Windows may guess otherwise.
-    return file and FileResponse(
-        file, media_type=kind, headers={"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"}
-    )
+    files = {f"/dashboard/{file.name}": file for file in _STATIC.iterdir()}
+    files["/dashboard"] = files["/dashboard/"] = _STATIC / "index.html"
+    return [Route(path, functools.partial(_static_file, file), methods=ANY_METHOD) for path, file in files.items()]
+
+
+async def _static_file(file: Path, _request: Request) -> Response:
+    kind = "text/javascript" if file.suffix == ".js" else None  # Windows may guess otherwise.
+    headers = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"}
+    return FileResponse(file, media_type=kind, headers=headers)
+
+
+async def _no_such_page(_request: Request) -> Response:
+    raise FleetError(Code.NOT_FOUND, "There is no such page. The dashboard is at /dashboard.")
 
 
 class Dashboard:
     def __init__(self, fleet: Fleet, store: Store) -> None:
-        self._fleet, self._store = fleet, store
+        self._fleet = fleet
+        self._store = store
         self._megabytes: dict[int, float] = {}
         self._measured = float("-inf")
+        self.router = Router(
+            [
+                Route("/metrics", self._metrics),
+                Route("/api/fleet", self._overview),
+                Route("/api/sessions/{session}/timeline", self._timeline),
+                Route("/api/sessions/{session}/frame", self._frame),
+                Route("/api/sessions/{session}/take-over", self._take_over, methods=["POST"]),
+                Route("/api/sessions/{session}/hand-back", self._hand_back, methods=["POST"]),
+                Route("/api/sessions/{session}/input", self._input, methods=["POST"]),
+                Route("/{rest:path}", _no_such_page, methods=ANY_METHOD),
+            ]
+        )
+        """It checks no token: the HTTP front passes on only the requests of an admin."""
 
-    async def answer(self, request: Request) -> Response:
-        match request.method, request.scope["path"].strip("/").split("/"):
-            case "GET", ["metrics"]:
-                return await self._metrics()
-            case "GET", ["api", "fleet"]:
-                return JSONResponse(
-                    {**describe_fleet(self._fleet, self._store), "megabytes": await self._memory()}, headers=_PRIVATE
-                )
-            case "GET", ["api", "sessions", str(name), "timeline"]:
-                return JSONResponse(list(self._session(name).timeline), headers=_PRIVATE)
-            case "GET", ["api", "sessions", str(name), "frame"]:
-                return await self._frame(self._session(name), renews="live" in request.query_params)
-            case "POST", ["api", "sessions", str(name), "take-over"]:
-                self._session(name).handover.take()
-                self._session(name).note("A person took over")
-            case "POST", ["api", "sessions", str(name), "hand-back"]:
-                self._session(name).handover.give_back()
-                self._session(name).note("The person handed back")
-            case "POST", ["api", "sessions", str(name), "input"]:
-                await self._input(self._session(name), await request.body())
-            case _:
-                raise FleetError(Code.NOT_FOUND, "There is no such page. The dashboard is at /dashboard.")
+    async def _overview(self, _request: Request) -> Response:
+        overview = describe_fleet(self._fleet, self._store)
+        return JSONResponse({**overview, "megabytes": await self._memory()}, headers=_PRIVATE)
+
+    async def _timeline(self, request: Request) -> Response:
+        return JSONResponse(list(self._session(request).timeline), headers=_PRIVATE)
+
+    async def _take_over(self, request: Request) -> Response:
+        session = self._session(request)
+        session.handover.take()
+        session.note("A person took over")
         return Response(status_code=204)
 
-    def _session(self, session_id: str) -> Session:
+    async def _hand_back(self, request: Request) -> Response:
+        session = self._session(request)
+        session.handover.give_back()
+        session.note("The person handed back")
+        return Response(status_code=204)
+
+    def _session(self, request: Request) -> Session:
         for session in self._fleet.sessions:
-            if session.id == session_id:
+            if session.id == request.path_params["session"]:
                 return session
         raise FleetError(Code.NOT_FOUND, "That session has ended.")
 
@@ -75,9 +96,10 @@ class Dashboard:
         instance = self._fleet.find(session.last_instance_id or session.row.active_instance_id)
         return instance if instance and instance.takes_calls else None
 
-    async def _frame(self, session: Session, *, renews: bool) -> Response:
+    async def _frame(self, request: Request) -> Response:
+        session = self._session(request)
         instance = self._instance(session)
-        if renews and session.handover.held:
+        if "live" in request.query_params and session.handover.held:
             session.handover.take()
             session.last_used = time.monotonic()
             if instance:
@@ -86,10 +108,13 @@ class Dashboard:
         headers = {**_PRIVATE, "X-Dialog": quote(picture.dialog[:500], errors="replace")}
         return Response(picture.jpeg, 200 if picture.jpeg else 204, headers, "image/jpeg")
 
-    async def _input(self, session: Session, body: bytes) -> None:
+    async def _input(self, request: Request) -> Response:
+        session = self._session(request)
+        body = await request.body()
         if not session.handover.held:
             raise FleetError(Code.CONFLICT, "The agent is driving. Take over first.")
-        if not ((instance := self._instance(session)) and instance.incarnation):
+        instance = self._instance(session)
+        if not (instance and instance.incarnation):
             raise FleetError(
                 Code.UNAVAILABLE, "The session's browser is not running. Hand back, so that it is started."
             )
@@ -98,16 +123,17 @@ class Dashboard:
         except msgspec.DecodeError as error:
             raise FleetError(Code.INVALID_ARGUMENT, f"That is no gesture: {error}.") from None
         await instance.incarnation.drive(session.id, gesture)
+        return Response(status_code=204)
 
     async def _memory(self) -> dict[int, float]:
         if time.monotonic() - self._measured > MEMORY_SECONDS:
             self._measured = time.monotonic()
             workers = {each.id: each.incarnation.worker for each in self._fleet if each.incarnation}
-            sizes = await asyncio.gather(*(worker.megabytes() for worker in workers.values()))
+            sizes = await all_of(*(worker.megabytes() for worker in workers.values()))
             self._megabytes = dict(zip(workers, sizes, strict=True))
         return self._megabytes
 
-    async def _metrics(self) -> Response:
+    async def _metrics(self, _request: Request) -> Response:
         sizes = await self._memory()
         metrics.MEMORY.clear()
         for number, size in sizes.items():

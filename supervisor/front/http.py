@@ -16,14 +16,15 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
-from starlette.types import Receive, Scope, Send
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.settings import MAX_REQUEST_BYTES, SESSION_NAME, SupervisorSettings
 from ..access.files import safe_name
 from ..access.grants import refusal
-from ..dashboard.routes import Dashboard, static_file
+from ..dashboard.routes import ANY_METHOD, Dashboard, static_routes
 from ..link import Client
 from ..store.tokens import Token
 from .caller import Caller
@@ -44,7 +45,9 @@ class _Uvicorn(uvicorn.Server):
 class HttpFront:
     def __init__(self, home: Home, dispatcher: Dispatcher, settings: SupervisorSettings, client: Client) -> None:
         """`client` has the flags that hold for every remote caller."""
-        self._home, self._store, self._client = home, dispatcher.store, client
+        self._home = home
+        self._store = dispatcher.store
+        self._client = client
         self._dashboard = Dashboard(dispatcher.fleet, dispatcher.store)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         try:
@@ -70,6 +73,22 @@ class HttpFront:
             max_request_body_size=MAX_REQUEST_BYTES,
             session_idle_timeout=settings.session_idle,
         )
+        self._open_routes = Router(
+            [Route("/healthz", self._health, methods=ANY_METHOD), *static_routes()],
+            redirect_slashes=False,
+            default=self._authenticate,
+        )
+        self._token_routes = Router(
+            [
+                Route("/mcp", self._mcp, methods=ANY_METHOD),
+                Route("/mcp/", self._mcp, methods=ANY_METHOD),
+                Route("/files/{name:path}", self._file, methods=ANY_METHOD),
+                Route("/api/{rest:path}", self._watch, methods=ANY_METHOD),
+                Route("/metrics{rest:path}", self._watch, methods=ANY_METHOD),
+            ],
+            redirect_slashes=False,
+            default=_no_such_route,
+        )
 
     async def run(self) -> None:
         config = uvicorn.Config(
@@ -81,33 +100,38 @@ class HttpFront:
                 await server.serve([self._socket])
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
         try:
-            response = await self._guard.validate_request(request) or await self._route(request)
+            refused = await self._guard.validate_request(Request(scope, receive))
+            await (refused or self._open_routes)(scope, receive, send)
         except FleetError as error:
             response = JSONResponse({"error": error.code, "message": error.message}, _STATUS.get(error.code, 400))
-        await (response or self._sessions.handle_request)(scope, receive, send)
+            await response(scope, receive, send)
 
-    async def _route(self, request: Request) -> Response | None:
-        """None for what the SDK answers."""
-        path: str = request.scope["path"]
-        if path == "/healthz":
-            self._store.registry.catch_up()
-            return JSONResponse({"status": "ok"})
-        if page := static_file(path):
-            return page
-        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-        if not (token := scheme.lower() == "bearer" and self._store.tokens.find(secret.strip())):
-            advice = "Send `Authorization: Bearer TOKEN`, with one from `browserfleet token create`."
-            return JSONResponse({"error": Code.FORBIDDEN, "message": advice}, 401, {"WWW-Authenticate": "Bearer"})
-        if path.startswith(("/api/", "/metrics")):
-            if not token.grants.admin:
-                raise refusal("watch the fleet")
-            return await self._dashboard.answer(request)
-        if path.startswith("/files/"):
-            return await self._file(request, token, path.removeprefix("/files/"))
-        if path.rstrip("/") != "/mcp":
-            raise FleetError(Code.NOT_FOUND, "MCP is at /mcp, and files are at /files/NAME.")
+    async def _authenticate(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Gets whatever no open route takes, so that a new route needs a token unless it is listed as open."""
+        scheme, _, secret = Request(scope).headers.get("authorization", "").partition(" ")
+        token = self._store.tokens.find(secret.strip()) if scheme.lower() == "bearer" else None
+        if token:
+            scope["token"] = token
+            await self._token_routes(scope, receive, send)
+            return
+        advice = "Send `Authorization: Bearer TOKEN`, with one from `browserfleet token create`."
+        response = JSONResponse({"error": Code.FORBIDDEN, "message": advice}, 401, {"WWW-Authenticate": "Bearer"})
+        await response(scope, receive, send)
+
+    async def _health(self, _request: Request) -> Response:
+        self._store.registry.catch_up()
+        return JSONResponse({"status": "ok"})
+
+    async def _watch(self, request: Request) -> ASGIApp:
+        if not _token_of(request).grants.admin:
+            raise refusal("watch the fleet")
+        # Starlette would redirect a path that ends in a slash, and not every client follows that with its token.
+        request.scope["path"] = request.scope["path"].rstrip("/")
+        return self._dashboard.router
+
+    async def _mcp(self, request: Request) -> ASGIApp:
+        token = _token_of(request)
         name = request.query_params.get("session") or "default"
         if not re.search(SESSION_NAME, name):
             raise FleetError(Code.INVALID_ARGUMENT, "A session's name is up to 100 printable characters.")
@@ -121,12 +145,13 @@ class HttpFront:
         )
         # With this, the SDK keeps one token out of another's protocol session.
         request.scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=str(token.id), scopes=[]))
-        return None
+        return self._sessions.handle_request
 
-    async def _file(self, request: Request, token: Token, name: str) -> Response:
+    async def _file(self, request: Request) -> Response:
+        name: str = request.path_params["name"]
         if name != safe_name(name):
             raise FleetError(Code.INVALID_ARGUMENT, "Give a plain file name, with no folder and no special characters.")
-        path = self._home.output / token_folder(token.id) / name
+        path = self._home.output / token_folder(_token_of(request).id) / name
         if request.method == "PUT":
             return JSONResponse({"name": name, "bytes": await _receive_file(request, path)}, 201)
         if request.method not in ("GET", "HEAD"):
@@ -135,6 +160,14 @@ class HttpFront:
             raise FleetError(Code.NOT_FOUND, "This token has no file of that name.")
         # As an attachment: a download is some page's content, and must not run on our origin.
         return FileResponse(path, filename=name, headers={"X-Content-Type-Options": "nosniff"})
+
+
+async def _no_such_route(_scope: Scope, _receive: Receive, _send: Send) -> None:
+    raise FleetError(Code.NOT_FOUND, "MCP is at /mcp, and files are at /files/NAME.")
+
+
+def _token_of(request: Request) -> Token:
+    return request.scope["token"]
 
 
 def _caller_of(context: Context) -> Caller:
