@@ -10,6 +10,7 @@ import psutil
 from msgspec import Struct
 
 from . import system
+from .ignoring import ignoring
 
 OWNER_FLAG = "--browserfleet-owner="
 OWNER_VARIABLE = "BROWSERFLEET_OWNER"
@@ -69,7 +70,7 @@ def with_descendants(roots: Iterable[psutil.Process]) -> set[psutil.Process]:
     found: set[psutil.Process] = set()
     for root in roots:
         if root not in found:
-            with contextlib.suppress(psutil.Error):
+            with ignoring("the process has ended", psutil.Error):
                 found.update([root, *root.children(recursive=True)])
     return found
 
@@ -77,7 +78,7 @@ def with_descendants(roots: Iterable[psutil.Process]) -> set[psutil.Process]:
 def kill_all(processes: Iterable[psutil.Process]) -> list[ProcessId]:
     killed: list[ProcessId] = []
     for process in processes:
-        with contextlib.suppress(psutil.Error):
+        with ignoring("the process has ended, or is not ours to kill", psutil.Error):
             if process.status() != psutil.STATUS_ZOMBIE:
                 identity = ProcessId.of(process)
                 process.kill()

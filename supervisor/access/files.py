@@ -11,6 +11,7 @@ from urllib.parse import quote as quote_url
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
+from ...shared.ignoring import ignoring
 from ...shared.text import quote
 from ...shared.wire import Saved, SaveFile
 from ..link import Client
@@ -138,13 +139,13 @@ def trim_folder(folder: Path, limit: int) -> None:
 
     def files() -> Iterator[tuple[float, int, Path]]:
         for path in folder.rglob("*"):
-            with contextlib.suppress(OSError):
+            with ignoring("the file was deleted meanwhile", OSError):
                 if path.is_file():
                     yield path.stat().st_mtime, path.stat().st_size, path
 
     for rank, (_, size, path) in enumerate(sorted(files(), reverse=True)):
         limit -= size
         if limit < 0 and rank:
-            with contextlib.suppress(OSError):
+            with ignoring("the file is in use, or its folder is not empty", OSError):
                 path.unlink()
                 path.parent.rmdir()

@@ -25,10 +25,12 @@ class Handover:
         return self._until > 0
 
     def take(self) -> None:
-        self._until, self.untold = time.monotonic() + LEASE_SECONDS, True
+        self._until = time.monotonic() + LEASE_SECONDS
+        self.untold = True
 
     def give_back(self) -> None:
-        self._returns += self.held
+        if self.held:
+            self._returns += 1
         self._until = 0
         self._changed.notify()
 
@@ -42,7 +44,8 @@ class Handover:
 
     async def ask(self, reason: str, seconds: float) -> None:
         """Returns when a person has taken over and handed back."""
-        returns, self.reason = self._returns, reason
+        returns = self._returns
+        self.reason = reason
         try:
             if not await self._changed.until(lambda: self._returns > returns, seconds) and not self.held:
                 advice = "Ask again, or tell your user to run `browserfleet dashboard`."

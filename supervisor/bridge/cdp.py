@@ -4,7 +4,6 @@ The extension has one debugger session per tab and none for the browser, so thos
 """
 
 import asyncio
-import contextlib
 import itertools
 import json
 import re
@@ -14,6 +13,7 @@ from websockets import ConnectionClosed
 from websockets.asyncio.server import ServerConnection
 
 from ...shared.errors import Code, FleetError
+from ...shared.ignoring import ignoring
 from ...shared.tasks import Tasks, first_of
 from .server import Bridge
 
@@ -46,7 +46,7 @@ class Relay:
             await first_of(self._read(), self._write(), bridge.changed.until(lambda: not bridge.connected))
         finally:
             self._started = False
-            self._tasks.cancel()
+            await self._tasks.close()
             if bridge.on_notice == self._hear:
                 await bridge.send({"method": "cdp.release"}, lambda _: None)
 
@@ -58,7 +58,7 @@ class Relay:
         self._outbox.put_nowait({**message, "sessionId": session} if session else message)
 
     async def _read(self) -> None:
-        with contextlib.suppress(ConnectionClosed):
+        with ignoring("the worker has left", ConnectionClosed):
             async for text in self._worker:
                 await self._take(json.loads(text))
 
@@ -131,7 +131,7 @@ class Relay:
     async def _attach_all(self) -> None:
         async with self._attaching:
             for tab in self._shared.keys() - self._sessions.keys():
-                with contextlib.suppress(FleetError):  # It was withdrawn meanwhile, or another server drives it.
+                with ignoring("the tab was withdrawn meanwhile, or another server drives it", FleetError):
                     await self._bridge.request("cdp.attach", {"tab": tab})
                     if tab in self._shared:
                         self._sessions[tab] = {(session := f"tab-{next(self._numbers)}"): None}

@@ -1,7 +1,6 @@
 """The WebSocket server that the extension connects to."""
 
 import asyncio
-import contextlib
 import hmac
 import itertools
 import json
@@ -18,8 +17,9 @@ from websockets.asyncio.server import Server, ServerConnection, serve
 
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
+from ...shared.ignoring import ignoring
 from ...shared.settings import BRIDGE_PORT, RECONNECT_SECONDS
-from ...shared.tasks import Signal
+from ...shared.tasks import Signal, Tasks
 from .pairing import pair
 
 HANDSHAKE_SECONDS = 5
@@ -116,7 +116,7 @@ class Bridge:
         text = json.dumps({"id": (number := next(self._ids)), **request}, allow_nan=False)
         self._waiting[number] = on_answer
         if self._extension:
-            with contextlib.suppress(ConnectionClosed):
+            with ignoring("the end of the connection fails the call", ConnectionClosed):
                 await self._extension.send(text)
         else:
             self._fail_open_calls()
@@ -152,7 +152,7 @@ class Bridge:
         return hmac.new(self._secret.encode(), f"{role} {self.port} {theirs} {ours}".encode(), "sha256").hexdigest()
 
     async def _shake_hands(self, connection: ServerConnection) -> _Greeting | None:
-        with contextlib.suppress(msgspec.DecodeError, TimeoutError):
+        with ignoring("the peer did not shake hands", msgspec.DecodeError, TimeoutError):
             async with asyncio.timeout(HANDSHAKE_SECONDS):
                 theirs, ours = msgspec.json.decode(await connection.recv(), type=_Greeting).nonce, secrets.token_hex(16)
                 await connection.send(json.dumps({"nonce": ours, "proof": self._proof("server", theirs, ours)}))
@@ -162,7 +162,7 @@ class Bridge:
         return None
 
     async def _serve(self, connection: ServerConnection) -> None:
-        with contextlib.suppress(ConnectionClosed):
+        with ignoring("the peer has left", ConnectionClosed):
             if guest := self._guest(connection.request):
                 await guest(connection)
             elif not (greeting := await self._shake_hands(connection)):
@@ -173,13 +173,10 @@ class Bridge:
                 await self._attend(connection, greeting)
 
     async def _attend(self, connection: ServerConnection, greeting: _Greeting) -> None:
-        async def keep_awake() -> None:
-            with contextlib.suppress(ConnectionClosed):
-                while True:
-                    await connection.send('{"method": "welcome"}')
-                    await asyncio.sleep(KEEP_AWAKE_SECONDS)
-
-        self._extension, self.user_agent, waker = connection, greeting.userAgent, asyncio.create_task(keep_awake())
+        self._extension = connection
+        self.user_agent = greeting.userAgent
+        tasks = Tasks()
+        tasks.spawn(_keep_awake(connection), ConnectionClosed)
         self.changed.notify()
         try:
             async for text in connection:
@@ -187,18 +184,24 @@ class Bridge:
                 if "id" not in message:
                     self.on_notice(message["method"], message["params"])
                 elif on_answer := self._waiting.pop(message["id"], None):
-                    with contextlib.suppress(asyncio.InvalidStateError):  # Its caller has just given up.
+                    with ignoring("the caller has just given up", asyncio.InvalidStateError):
                         on_answer(message)
         finally:
-            waker.cancel()
             self._extension = None
             self._fail_open_calls()
             self.changed.notify()
+            await tasks.close()
 
     def _fail_open_calls(self) -> None:
         waiting, self._waiting = self._waiting, {}
         advice = "Look at the page before you repeat it."
         error = {"code": Code.OUTCOME_UNKNOWN, "message": f"The extension went away during this call. {advice}"}
         for on_answer in waiting.values():
-            with contextlib.suppress(asyncio.InvalidStateError):
+            with ignoring("the caller has just given up", asyncio.InvalidStateError):
                 on_answer({"error": error})
+
+
+async def _keep_awake(extension: ServerConnection) -> None:
+    while True:
+        await extension.send('{"method": "welcome"}')
+        await asyncio.sleep(KEEP_AWAKE_SECONDS)
