@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -17,7 +17,9 @@ from ..shared import VERSION, system
 from ..shared.errors import Code, FleetError, file_error
 from ..shared.home import KEY_VARIABLE, Home
 from ..shared.settings import ClientSettings
+from .commands import CallResult, CallTool, Command, Status
 
+T = TypeVar("T")
 START_SECONDS = 90
 CLI_ARGUMENTS = ("-P", "-m", "browserfleet.supervisor.cli")
 """With these, this Python is the `browserfleet` command, whatever PATH holds."""
@@ -69,7 +71,7 @@ class Hello(Struct, kw_only=True):
     secret: str = ""
     version: str = VERSION
     command: str
-    """`mcp` opens a relay. Any other is answered once, and the connection ends."""
+    """The tag of one of `commands.py`. `mcp` opens a relay. Any other is answered once, and the connection ends."""
     arguments: dict[str, Any] = {}
     key: str = ""
     client: msgspec.Raw = msgspec.Raw(b"{}")
@@ -103,15 +105,12 @@ def connect(home: Home, hello: Hello, timeout: float | None = START_SECONDS) -> 
         connection = system.connect_locally(address.socket)
     except (OSError, msgspec.DecodeError):
         raise NotRunning from None
-    lines, line = connection.makefile("rb"), b""
+    hello = msgspec.structs.replace(hello, secret=address.secret, key=os.environ.get(KEY_VARIABLE, ""))
+    lines = connection.makefile("rb")
+    line = b""
     try:
         connection.settimeout(timeout)
-        connection.sendall(
-            msgspec.json.encode(
-                msgspec.structs.replace(hello, secret=address.secret, key=os.environ.get(KEY_VARIABLE, ""))
-            )
-            + b"\n"
-        )
+        connection.sendall(msgspec.json.encode(hello) + b"\n")
         line = lines.readline()
         connection.settimeout(None)
     except TimeoutError:
@@ -129,7 +128,9 @@ def connect(home: Home, hello: Hello, timeout: float | None = START_SECONDS) -> 
 
 def connect_or_start(home: Home, hello: Hello) -> Link:
     """Many may start a supervisor at once: one takes the lock, and the others exit."""
-    started, next_try, pause = time.monotonic(), 0.0, 0.5
+    started = time.monotonic()
+    next_try = 0.0
+    pause = 0.5
     candidate: subprocess.Popen[bytes] | None = None
     while time.monotonic() - started < START_SECONDS:
         with contextlib.suppress(NotRunning):
@@ -142,7 +143,9 @@ def connect_or_start(home: Home, hello: Hello) -> Link:
             if candidate.returncode > 0:
                 break
             # Whoever holds the lock is starting, or else on its way out.
-            candidate, next_try, pause = None, time.monotonic() + pause, pause * 1.5
+            candidate = None
+            next_try = time.monotonic() + pause
+            pause *= 1.5
         time.sleep(0.01)
     raise FleetError(
         Code.UNAVAILABLE, f"The supervisor did not start. See {home.supervisor_log}, or run `browserfleet doctor`."
@@ -150,6 +153,7 @@ def connect_or_start(home: Home, hello: Hello) -> Link:
 
 
 def ask(home: Home, command: str, arguments: dict[str, Any] | None = None, *, start: bool = False) -> Any:
+    """As `send`, for a command by name. The answer is plain data."""
     link = (connect_or_start if start else connect)(home, Hello(command=command, arguments=arguments or {}))
     link.close()
     return link.answer
@@ -159,15 +163,29 @@ def hello_from(client: Client, command: str, arguments: dict[str, Any]) -> Hello
     return Hello(command=command, arguments=arguments, client=msgspec.Raw(msgspec.json.encode(client)))
 
 
-def call(home: Home, client: Client, tool: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+def hello_for(command: Command[Any], client: Client | None = None) -> Hello:
+    name, arguments = command.encode()
+    return hello_from(client, name, arguments) if client else Hello(command=name, arguments=arguments)
+
+
+def send(home: Home, command: Command[T], *, client: Client | None = None, start: bool = False) -> T:
+    """With `start`, a supervisor is started if none runs."""
+    hello = hello_for(command, client)
+    link = connect_or_start(home, hello) if start else connect(home, hello)
+    link.close()
+    return command.read_answer(link.answer)
+
+
+def call(home: Home, client: Client, tool: str, arguments: Mapping[str, object]) -> CallResult:
     """One tool call. The supervisor is started first, since a call must not be sent twice."""
-    ask(home, "status", start=True)
+    send(home, Status(), start=True)
+    command = CallTool(tool, dict(arguments))
     try:
-        link = connect(home, hello_from(client, "call", {"tool": tool, "arguments": arguments}), timeout=None)
+        link = connect(home, hello_for(command, client), timeout=None)
     except NotRunning:
         raise LOST from None
     link.close()
-    return link.answer
+    return command.read_answer(link.answer)
 
 
 def neutral_environment() -> dict[str, str]:

@@ -1,12 +1,15 @@
 """What a caller may do. Local clients and admin tokens may do everything."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from ...shared.errors import Code, FleetError
 from ...shared.text import quote
-from ...shared.tools import Tool
+
+if TYPE_CHECKING:
+    from ...shared.tools import Tool  # The shim imports this module, and has no use for the catalogue.
 
 AGENT_LAUNCH_OPTIONS = frozenset({
     "color_scheme", "contrast", "device_scale_factor", "forced_colors", "geolocation", "has_touch", "headless",
@@ -32,14 +35,14 @@ class Grants(Struct, frozen=True, kw_only=True):
         if not self.allows_extension:
             raise refusal("use the paired Chrome")
 
-    def allows_tool(self, tool: type[Tool]) -> bool:
+    def allows_tool(self, tool: "type[Tool]") -> bool:
         closed = tool.spec.admin or (self.no_scripts and tool.spec.reveals)
         return self.admin or (not closed and (not self.tools or tool.spec.name in self.tools))
 
     def allows_profile(self, alias: str) -> bool:
         return self.admin or alias.casefold() in (granted.casefold() for granted in self.profiles)
 
-    def check_tool(self, tool: type[Tool]) -> None:
+    def check_tool(self, tool: "type[Tool]") -> None:
         if not self.allows_tool(tool):
             raise refusal(f"use {tool.spec.name}")
 

@@ -12,7 +12,7 @@ from typing import Any
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.text import count, quote
-from .. import link
+from .. import commands, link
 from ..fleet.proxies import proxy_settings
 from ..store.profiles import alias_like, is_alias
 from .profiles import new_directory
@@ -70,7 +70,7 @@ def _import(home: Home, source: Path, row: Row, accounts: list[Row], alias: str,
     with new_directory(home, alias) as target:
         fields |= {key: str(target / name) for key, name in _copy_data(row, source, target).items()}
         rows = [_filled(account, _ACCOUNT_COLUMNS) for account in accounts]
-        link.ask(home, "add profile", {"alias": alias, "profile": fields, "accounts": rows}, start=True)
+        link.send(home, commands.AddProfile(alias, fields, rows), start=True)
 
 
 def import_all(home: Home, written: str, say: Callable[[str], object]) -> bool:
@@ -78,7 +78,7 @@ def import_all(home: Home, written: str, say: Callable[[str], object]) -> bool:
     path = Path(written).expanduser().resolve()
     database = path if path.is_file() else path / "botbrowser.db"
     profiles, accounts = _tables(database)
-    known: dict[str, str | None] = link.ask(home, "profiles", start=True)
+    known = link.send(home, commands.ListProfileSources(), start=True)
     complete = True
     for row in profiles:
         name = row["alias"] = str(row["alias"])

@@ -12,7 +12,7 @@ from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.kinds import Kind
 from ...shared.settings import SupervisorSettings
-from .. import link
+from .. import commands, link
 from ..config import read_config, settings_from
 from ..fleet.incarnation import Incarnation
 from ..fleet.launcher import Placement
@@ -62,9 +62,9 @@ def _launch(_home: Home, client: link.Client) -> str:
 
 def _supervisor(home: Home, _client: link.Client) -> str:
     try:
-        status = link.ask(home, "status")
+        status = link.send(home, commands.Status())
     except link.NotRunning:
-        pid = link.ask(home, "status", start=True)["pid"]
+        pid = link.send(home, commands.Status(), start=True)["pid"]
         return f"started one (pid {pid}), which exits when it is not needed"
     if status["version"] != VERSION:
         problem = f"The running supervisor is version {status['version']}, and this is {VERSION}."

@@ -13,7 +13,7 @@ import msgspec
 from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError
 from ...shared.settings import ClientSettings, SupervisorSettings
-from .. import link
+from .. import commands, link
 from ..config import read_config, settings_from
 from .client_setup import CLIENTS, set_up
 from .options import chosen, current_home, options_of
@@ -69,12 +69,12 @@ def serve(**_: object) -> None:
     home, settings, client = current_home(), chosen(SupervisorSettings), _this_client()
     while not supervise(home, settings, client, on_demand=False, announce=lambda text: click.echo(text, err=True)):
         with contextlib.suppress(link.NotRunning):  # Whoever holds the lock is starting, or on its way out.
-            pid = link.ask(home, "status")["pid"]
+            pid = link.send(home, commands.Status())["pid"]
             if settings.port is None or settings.ray_address:
                 raise FleetError(
                     Code.CONFLICT, f"A supervisor is already running (pid {pid}). See `browserfleet stop`."
                 )
-            url = link.connect(home, link.hello_from(client, "serve", msgspec.to_builtins(settings))).answer
+            url = link.send(home, commands.ServeHttp(**msgspec.structs.asdict(settings)), client=client)
             click.echo(f"Serving MCP at {url}, from the supervisor that was already running (pid {pid})", err=True)
             _wait_for_exit(pid)
             if not home.address.exists():  # It was stopped. If it was killed, we take its place.
@@ -98,7 +98,7 @@ def status(as_json: bool) -> None:
     from .status import describe
 
     try:
-        found = link.ask(current_home(), "status")
+        found = link.send(current_home(), commands.Status())
     except link.NotRunning:
         found: dict[str, Any] = {"pid": None, "instances": [], "sessions": []}
     click.echo(json.dumps(found, indent=2) if as_json else describe(found))
@@ -122,11 +122,11 @@ def stop() -> None:
     # Workers outlive a supervisor that was killed, and only another can stop them in good order.
     was_killed = home.address.exists()
     try:
-        stopping = link.ask(home, "stop", start=was_killed)
+        stopping = link.send(home, commands.Stop(), start=was_killed)
     except link.NotRunning as error:
         return click.echo(error.message)
-    _wait_for_exit(stopping["pid"])
-    return click.echo(f"Stopped the supervisor and {stopping['instances']} instance(s).")
+    _wait_for_exit(stopping.pid)
+    return click.echo(f"Stopped the supervisor and {stopping.instances} instance(s).")
 
 
 @main.command(params=[*CLIENT_OPTIONS])
@@ -179,7 +179,7 @@ def extension() -> None:
     """Set up the Chrome extension that shares your own tabs."""
     home = current_home()
     settings = settings_from(SupervisorSettings, read_config(home), str(home.config))
-    port = link.ask(home, "extension", {"port": settings.bridge_port}, start=True)
+    port = link.send(home, commands.PairExtension(settings.bridge_port), start=True)
     click.echo(
         f"The extension is paired, and the bridge listens on ws://localhost:{port}. Once, in Chrome:\n"
         "  1. Open chrome://extensions, and turn on Developer mode.\n"
@@ -192,7 +192,8 @@ def extension() -> None:
 @click.option("--open/--no-open", "opens", default=True, help="Open it in your browser.")
 def dashboard(opens: bool) -> None:
     """Print a link to the dashboard. The link holds an admin token, and replaces the one before."""
-    click.echo(url := link.ask(current_home(), "dashboard", start=True))
+    url = link.send(current_home(), commands.DashboardLink(), start=True)
+    click.echo(url)
     if opens and system.has_display(os.environ):
         click.launch(url)
 

@@ -13,7 +13,7 @@ import msgspec
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
-from .. import link
+from .. import commands, link
 from .options import current_home
 
 FORMAT = 1
@@ -56,13 +56,14 @@ def export_profile(alias: str, file: Path) -> None:
     """Write a stopped profile, with its accounts, logins and user data, to a new zip file. Secrets are left out."""
     import zipfile  # Too slow for the shim.
 
-    described = link.ask(current_home(), "describe profile", {"alias": alias}, start=True)
-    directory = Path(described.pop("directory"))
+    described = link.send(current_home(), commands.DescribeProfile(alias), start=True)
+    directory = Path(described.directory)
+    manifest = _Archive(FORMAT, described.alias, described.profile, described.accounts, described.storage_state)
     try:
         with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as raw:
             try:
                 with zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                    archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, **described}))
+                    archive.writestr(_MANIFEST, json.dumps(msgspec.to_builtins(manifest)))
                     for path in directory.rglob("*"):
                         name = path.relative_to(directory).as_posix()
                         if (
@@ -95,13 +96,15 @@ def import_profile(file: Path, alias: str | None) -> None:
             if manifest.format > FORMAT:
                 raise FleetError(Code.VERSION_MISMATCH, f"{file} is from a newer browserfleet. Upgrade.")
             alias = alias or manifest.alias
-            link.ask(home, "check alias", {"alias": alias}, start=True)
+            link.send(home, commands.CheckAlias(alias), start=True)
             with new_directory(home, alias) as target:
                 for member in archive.infolist():
                     if member.filename.startswith(_DATA) and not member.is_dir():
                         member.filename = member.filename.removeprefix(_DATA)
                         archive.extract(member, target)  # Which keeps every name inside.
-                link.ask(home, "import profile", {**msgspec.to_builtins(manifest), "alias": alias})
+                link.send(
+                    home, commands.ImportProfile(alias, manifest.profile, manifest.accounts, manifest.storage_state)
+                )
     except (zipfile.BadZipFile, KeyError, msgspec.DecodeError) as error:
         raise FleetError(Code.INVALID_ARGUMENT, f"{file} is no exported profile: {error}. Export it again.") from None
     click.echo(f"Imported {alias}. Set its secrets, proxy password and executable again, if it had any.")

@@ -15,7 +15,7 @@ from ...shared.errors import Code, FleetError
 from ...shared.home import Home
 from ...shared.settings import MAX_REQUEST_BYTES
 from ...shared.text import well_formed
-from .. import link
+from .. import commands, link
 from ..link import Client, Link
 
 Id = str | int
@@ -34,8 +34,8 @@ _head = msgspec.json.Decoder(_Head).decode
 class Shim:
     def __init__(self, home: Home, client: Client, output: BinaryIO) -> None:
         self._home, self._output = home, output
-        session = {"connection": f"{os.getpid()}-{os.urandom(8).hex()}"}
-        self._hello = link.hello_from(client, "mcp", session)
+        connection = f"{os.getpid()}-{os.urandom(8).hex()}"
+        self._hello = link.hello_for(commands.OpenRelay(connection), client)
         self._handshake: dict[str, bytes] = {}
         self._open: dict[Id, str] = {}
         """The method of each request that has no answer yet."""

@@ -30,7 +30,8 @@ def describe(status: dict[str, Any]) -> str:
     for each in status["instances"]:
         facts = [each["state"], count(each["sessions"], "session"), count(each["restarts"], "restart")]
         facts += [f"{name} {pid}" for name in ("worker", "browser") if (pid := each[f"{name}_pid"])]
-        facts += [f"on {each['node']}"] * (each["node"] not in (None, "", "local"))
+        if each["node"] not in (None, "", "local"):
+            facts.append(f"on {each['node']}")
         lines.append(f"  {each['id']}  {each['profile_alias'] or '(' + each['kind'] + ')'}: {', '.join(facts)}")
         lines += [f"      {line}" for line in (each["failure"] or "").splitlines()]
     lines.append(f"\n{count(len(status['sessions']), 'session')}")
@@ -66,4 +67,5 @@ def call_lines(path: Path, earlier: int, follow: bool) -> Iterator[bytes]:
         position += sum(map(len, lines))
         yield from deque(lines, earlier) if first else lines
         first = False
-        time.sleep(0.1 * follow)
+        if follow:
+            time.sleep(0.1)

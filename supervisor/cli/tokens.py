@@ -3,9 +3,11 @@
 import os
 
 import click
+import msgspec
 
 from ...shared.errors import Code, FleetError
-from .. import link
+from .. import commands, link
+from ..access.grants import Grants
 from .options import current_home
 
 
@@ -27,23 +29,29 @@ def create_token(name: str | None, **grants: object) -> None:
     if grants["admin"] and sum(map(bool, grants.values())) > 1:
         raise FleetError(Code.INVALID_ARGUMENT, "An admin token reaches everything. Leave out --admin to limit it.")
     name = name or f"token-{os.urandom(3).hex()}"
-    click.echo(link.ask(current_home(), "token create", {"name": name, "grants": grants}, start=True))
+    command = commands.CreateToken(name, msgspec.convert(grants, Grants))
+    click.echo(link.send(current_home(), command, start=True))
 
 
 @token.command("list")
 def list_tokens() -> None:
     """List tokens and what each may do."""
-    for each in link.ask(current_home(), "token list", start=True):
-        grants = each["grants"]
-        profiles, tools = ", ".join(grants["profiles"]) or "none", ", ".join(grants["tools"]) or "default"
-        limits = f"agent  profiles: {profiles}  tools: {tools}"
-        limits += "".join(f"  {name.replace('_', '-')}" for name, value in grants.items() if value is True)
-        click.echo(f"{each['name']}  {each['created_at']}  {'admin' if grants['admin'] else limits}")
+    for each in link.send(current_home(), commands.ListTokens(), start=True):
+        click.echo(f"{each.name}  {each.created_at}  {_describe(each.grants)}")
+
+
+def _describe(grants: Grants) -> str:
+    if grants.admin:
+        return "admin"
+    profiles = ", ".join(grants.profiles) or "none"
+    tools = ", ".join(grants.tools) or "default"
+    switches = [name.replace("_", "-") for name, value in msgspec.structs.asdict(grants).items() if value is True]
+    return "  ".join(["agent", f"profiles: {profiles}", f"tools: {tools}", *switches])
 
 
 @token.command("revoke")
 @click.argument("name")
 def revoke_token(name: str) -> None:
     """Withdraw a token and end its sessions."""
-    link.ask(current_home(), "token revoke", {"name": name}, start=True)
+    link.send(current_home(), commands.RevokeToken(name), start=True)
     click.echo(f"Revoked {name}.")

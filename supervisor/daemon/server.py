@@ -1,7 +1,6 @@
-"""The supervisor process: puts the parts together, answers the command line, and keeps house."""
+"""The supervisor process: puts the parts together, answers the command line, and cleans up."""
 
 import asyncio
-import contextlib
 import functools
 import gc
 import itertools
@@ -17,24 +16,26 @@ import psutil
 from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
+from ...shared.ignoring import ignoring
 from ...shared.settings import SupervisorSettings
 from ...shared.tasks import Tasks, logged
+from .. import commands
 from ..access.files import trim_folder
 from ..access.grants import EVERYTHING
 from ..fleet.fleet import Fleet
 from ..fleet.launcher import Launcher
 from ..fleet.local import LocalLauncher
 from ..front.caller import Caller
-from ..front.commands import run_command
 from ..front.dispatcher import Dispatcher
 from ..front.local import LocalFront, Relay
+from ..front.registry_commands import run_command
 from ..front.status import describe_fleet
 from ..link import Client, Hello
 from ..sessions import Session
 from ..store import Store
 
 TICK_SECONDS = 0.5
-CHORES_SECONDS = 30
+CLEAN_UP_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
@@ -50,7 +51,10 @@ class Supervisor:
         on_demand: bool,
         launcher: Launcher | None = None,
     ) -> None:
-        self._home, self._settings, self._client, self._on_demand = home, settings, client, on_demand
+        self._home = home
+        self._settings = settings
+        self._client = client
+        self._on_demand = on_demand
         self._store = Store(home)
         self._launcher = launcher or _launcher_for(home, settings)
         self._fleet = Fleet(home, self._store, self._launcher, settings)
@@ -71,8 +75,8 @@ class Supervisor:
         for session in self._fleet.sessions:
             if session.row.connection and not _shim_is_alive(session.row.connection):
                 self._fleet.end_session(session)
-        self._tasks.spawn(self._keep_house())
-        self._tasks.spawn(self._do_chores())
+        self._tasks.spawn(self._housekeeping())
+        self._tasks.spawn(self._clean_up())
         if self._home.pairings.exists():
             try:
                 await self._serve_bridge(only_if_paired=True)
@@ -90,39 +94,37 @@ class Supervisor:
         await self._fleet.close(for_good=self._for_good)
         if self._fleet.bridge:
             await self._fleet.bridge.close()
-        await self._local.say_goodbye()
+        await self._local.close()
         await self._tasks.close()
         self._store.registry.close()
 
     async def _respond(self, hello: Hello) -> tuple[object, Relay | None]:
-        arguments = hello.arguments
         self._store.vault.offer(hello.key)
-        if hello.command == "mcp":
-            if not self._fleet and not self._shims and self._on_demand:
-                self._launcher.prepare_spare()
-            caller = Caller(client=_client_of(hello), connection=arguments["connection"])
-            return None, functools.partial(self._relay, caller)
+        command = commands.decode(hello.command, hello.arguments)
         value: object = None
-        match hello.command:
-            case "call":
-                result = await self._dispatcher.call(
-                    Caller(client=_client_of(hello)), arguments["tool"], arguments["arguments"]
-                )
-                value = {"text": result.text, "failed": bool(result.code), "data": result.data}
-            case "status":
+        match command:
+            case commands.OpenRelay():
+                if not self._fleet and not self._shims and self._on_demand:
+                    self._launcher.prepare_spare()
+                caller = Caller(client=_client_of(hello), connection=command.connection)
+                return None, functools.partial(self._relay, caller)
+            case commands.CallTool():
+                result = await self._dispatcher.call(Caller(client=_client_of(hello)), command.tool, command.arguments)
+                value = commands.CallResult(text=result.text, failed=bool(result.code), data=result.data)
+            case commands.Status():
                 value = self._status()
-            case "stop":
+            case commands.Stop():
                 self._for_good = True
                 self._leaving.set()
-                value = {"pid": os.getpid(), "instances": len(self._fleet)}
-            case "serve":
-                value = self._serve_http(msgspec.convert(arguments, SupervisorSettings), _client_of(hello))
-            case "extension":
-                value = await self._serve_bridge(port=arguments["port"])
-            case "dashboard":
+                value = commands.Stopping(os.getpid(), len(self._fleet))
+            case commands.ServeHttp():
+                value = self._serve_http(command, _client_of(hello))
+            case commands.PairExtension():
+                value = await self._serve_bridge(port=command.port)
+            case commands.DashboardLink():
                 value = self._dashboard_link()
             case _:
-                value = run_command(self._home, self._store, self._fleet, hello.command, arguments)
+                value = run_command(self._home, self._store, self._fleet, command)
         return value, None
 
     async def _relay(self, caller: Caller, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -144,7 +146,8 @@ class Supervisor:
         from ..front.http import HttpFront
 
         front = HttpFront(self._home, self._dispatcher, settings, client)
-        self._url, self._http_error = front.url, None
+        self._url = front.url
+        self._http_error = None
         self._tasks.spawn(front.run())
         return front.url
 
@@ -170,21 +173,22 @@ class Supervisor:
 
     def _dashboard_link(self) -> str:
         url = self._url or self._serve_http(self._settings, self._client)
-        with contextlib.suppress(FleetError):
-            run_command(self._home, self._store, self._fleet, "token revoke", {"name": "dashboard"})
+        with ignoring("there was no earlier link", FleetError):
+            run_command(self._home, self._store, self._fleet, commands.RevokeToken("dashboard"))
         return f"{url.removesuffix('/mcp')}/dashboard#token={self._store.tokens.create('dashboard', EVERYTHING)}"
 
     def _has_expired(self, session: Session) -> bool:
-        idle, connection = 0 if session.calls else time.monotonic() - session.last_used, session.row.connection
+        idle = 0 if session.calls else time.monotonic() - session.last_used
+        connection = session.row.connection
         if connection:  # Its shim has not come back since the last supervisor.
             return connection not in self._shims and idle > self._settings.worker_lease
         return idle > self._settings.session_idle
 
-    async def _keep_house(self) -> None:
+    async def _housekeeping(self) -> None:
         last_needed = time.monotonic()
         while True:
             await asyncio.sleep(max(TICK_SECONDS, len(self._fleet) / 300))  # Each tick visits them all.
-            with logged("Keeping house"), contextlib.suppress(FleetError):
+            with logged("Housekeeping"), ignoring("the next tick tries again", FleetError):
                 self._fleet.end_sessions(self._has_expired)
                 for session in self._fleet.sessions:
                     session.handover.expire()
@@ -198,22 +202,22 @@ class Supervisor:
             elif time.monotonic() - last_needed > self._settings.supervisor_linger:
                 self._leaving.set()
 
-    async def _do_chores(self) -> None:
+    async def _clean_up(self) -> None:
         for turn in itertools.count():
             with logged("Reaping"):
                 await self._fleet.reap(thorough=not turn)
             with logged("Trimming the output folder"):
                 await asyncio.to_thread(trim_folder, self._home.output, self._settings.output_limit * 2**20)
-            await asyncio.sleep(CHORES_SECONDS)
+            await asyncio.sleep(CLEAN_UP_SECONDS)
             await self._launcher.dismiss_spare()
 
     def _status(self) -> dict[str, Any]:
         bridge = self._fleet.bridge
-        http = {"url": self._url, "http_error": self._http_error}
         return {
             "pid": os.getpid(),
             "version": VERSION,
-            **http,
+            "url": self._url,
+            "http_error": self._http_error,
             "bridge": bridge and {"port": bridge.port, "connected": bridge.connected},
             "bridge_error": self._bridge_error,
             "clients": len(self._shims),
@@ -244,6 +248,6 @@ def _client_of(hello: Hello) -> Client:
 
 
 def _shim_is_alive(connection: str) -> bool:
-    with contextlib.suppress(psutil.Error, ValueError):
+    with ignoring("the shim has exited", psutil.Error, ValueError):
         return psutil.Process(int(connection.partition("-")[0])).status() != psutil.STATUS_ZOMBIE
     return False

@@ -1,7 +1,6 @@
 """The local socket, which shims and the command line connect to."""
 
 import asyncio
-import contextlib
 import hmac
 import os
 import secrets
@@ -14,7 +13,9 @@ import msgspec
 from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home, write_atomically
+from ...shared.ignoring import ignoring
 from ...shared.settings import MAX_REQUEST_BYTES
+from ...shared.tasks import Tasks
 from ..link import GOODBYE, Address, Answer, Hello
 
 Relay = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
@@ -34,17 +35,21 @@ class LocalFront:
         except OSError as error:
             raise file_error(error, f"listen in {home.run}") from error
         self._server: asyncio.Server | None = None
+        self._tasks = Tasks()
         self.connections: set[asyncio.StreamWriter] = set()
 
     async def start(self, respond: Respond) -> None:
-        async def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             self.connections.add(writer)
             try:
-                with contextlib.suppress(OSError, ValueError, TimeoutError, asyncio.CancelledError):
+                with ignoring("a local client left, or sent no hello", OSError, ValueError, TimeoutError):
                     await self._serve(respond, reader, writer)
             finally:
                 self.connections.discard(writer)
                 writer.close()
+
+        def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            self._tasks.spawn(serve(reader, writer))
 
         # Twice the limit, since the shim writes each request anew.
         self._server = await asyncio.start_server(
@@ -81,9 +86,11 @@ class LocalFront:
         for folder in system.temporary_root().glob(f"bfs-{self._home.tag}-*"):
             shutil.rmtree(Path(folder), ignore_errors=True)
 
-    async def say_goodbye(self) -> None:
+    async def close(self) -> None:
+        """Tells each client that this end is on purpose, and ends what still serves one."""
         for writer in list(self.connections):
             writer.write(GOODBYE)
             writer.close()
-            with contextlib.suppress(OSError, TimeoutError):
+            with ignoring("the client has left, or does not read", OSError, TimeoutError):
                 await asyncio.wait_for(writer.wait_closed(), 1)
+        await self._tasks.close()

@@ -1,0 +1,141 @@
+"""What the shim and the command line can ask of a supervisor, and what each answer is. Light enough for the shim.
+
+A command's tag and fields are the `command` and `arguments` of a `link.Hello`, which other versions read too.
+"""
+
+from typing import Any, ClassVar, Generic, TypedDict, TypeVar, get_args
+
+import msgspec
+from msgspec import Struct
+
+from ..shared.errors import Code, FleetError
+from ..shared.settings import SupervisorSettings
+from .access.grants import Grants
+
+T = TypeVar("T")
+
+
+class Command(Struct, Generic[T], frozen=True, tag_field="command"):
+    """`T` is the type of its answer."""
+
+    __orig_bases__: ClassVar[tuple[Any, ...]]
+
+    def encode(self) -> tuple[str, dict[str, Any]]:
+        arguments = msgspec.to_builtins(self)
+        return arguments.pop("command"), arguments
+
+    def read_answer(self, value: object) -> T:
+        (answer_type,) = get_args(self.__orig_bases__[-1])
+        return msgspec.convert(value, answer_type)
+
+
+class CallResult(TypedDict):
+    text: str
+    failed: bool
+    data: Any
+
+
+class Stopping(Struct):
+    pid: int
+    instances: int
+
+
+class ProfileDescription(Struct):
+    alias: str
+    directory: str
+    profile: dict[str, str | None]
+    accounts: list[dict[str, str | None]]
+    storage_state: dict[str, Any]
+
+
+class TokenDescription(Struct):
+    name: str
+    grants: Grants
+    created_at: str
+
+
+class OpenRelay(Command[None], frozen=True, tag="mcp"):
+    """After the answer, the connection carries MCP."""
+
+    connection: str
+
+
+class CallTool(Command[CallResult], frozen=True, tag="call"):
+    tool: str
+    arguments: dict[str, Any]
+
+
+class Status(Command[dict[str, Any]], frozen=True, tag="status"):
+    """Its answer is left open, since a supervisor of any version gives one."""
+
+
+class Stop(Command[Stopping], frozen=True, tag="stop"):
+    """A supervisor of any version obeys."""
+
+
+class ServeHttp(SupervisorSettings, Command[str], frozen=True, tag_field="command", tag="serve"):
+    """Answers with the address."""
+
+
+class PairExtension(Command[int], frozen=True, tag="extension"):
+    """Answers with the port that the bridge listens on."""
+
+    port: int
+
+
+class DashboardLink(Command[str], frozen=True, tag="dashboard"):
+    """Answers with a link whose token replaces that of the one before."""
+
+
+class ListProfileSources(Command[dict[str, str | None]], frozen=True, tag="profiles"):
+    """Answers with each alias, and where that profile was imported from."""
+
+
+class CheckAlias(Command[None], frozen=True, tag="check alias"):
+    """Fails unless a new profile could have it."""
+
+    alias: str
+
+
+class DescribeProfile(Command[ProfileDescription], frozen=True, tag="describe profile"):
+    alias: str
+
+
+class AddProfile(Command[None], frozen=True, tag="add profile"):
+    alias: str
+    profile: dict[str, Any]
+    accounts: list[dict[str, Any]]
+
+
+class ImportProfile(Command[None], frozen=True, tag="import profile"):
+    """From an export, of which only the portable fields are taken."""
+
+    alias: str
+    profile: dict[str, str | None]
+    accounts: list[dict[str, str | None]]
+    storage_state: dict[str, Any]
+
+
+class CreateToken(Command[str], frozen=True, tag="token create"):
+    name: str
+    grants: Grants
+
+
+class ListTokens(Command[list[TokenDescription]], frozen=True, tag="token list"):
+    pass
+
+
+class RevokeToken(Command[None], frozen=True, tag="token revoke"):
+    name: str
+
+
+ProfileCommand = ListProfileSources | CheckAlias | DescribeProfile | AddProfile | ImportProfile
+RegistryCommand = ProfileCommand | CreateToken | ListTokens | RevokeToken
+AnyCommand = OpenRelay | CallTool | Status | Stop | ServeHttp | PairExtension | DashboardLink | RegistryCommand
+
+
+def decode(name: str, arguments: dict[str, Any]) -> AnyCommand:
+    try:
+        return msgspec.convert({**arguments, "command": name}, AnyCommand)
+    except msgspec.ValidationError as error:
+        raise FleetError(Code.INVALID_ARGUMENT, f"The supervisor has no command {name} like that: {error}.") from None

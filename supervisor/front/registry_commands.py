@@ -1,0 +1,90 @@
+"""What the command line asks of the registry, whose only writer is the supervisor."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from ...shared import storage_state
+from ...shared.errors import Code, FleetError
+from ...shared.home import Home
+from ...shared.tools.arguments import find_tool
+from .. import commands
+from ..access.grants import Grants
+from ..fleet.fleet import Fleet
+from ..store import Store
+from ..store.checkpoints import CheckpointOwner
+
+# No paths: they belong to one machine, and a file from elsewhere must not choose a program to run.
+_PORTABLE_PROFILE = (
+    "description",
+    "proxy_server",
+    "proxy_username",
+    "proxy_bypass",
+    "allowed_origins",
+    "blocked_origins",
+)
+_PORTABLE_ACCOUNT = ("username", "platform", "identifier", "metadata")
+
+
+def _only(fields: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: fields.get(name) for name in names}
+
+
+def _add_profile(store: Store, alias: str, fields: Mapping[str, Any], accounts: list[dict[str, Any]]) -> None:
+    store.profiles.create(alias, fields)
+    for account in accounts:
+        store.accounts.add({**account, "username": account.get("username") or "", "profile_alias": alias})
+
+
+def _describe_profile(home: Home, store: Store, fleet: Fleet, alias: str) -> commands.ProfileDescription:
+    profile = store.profiles.get(alias)
+    if instance := fleet.of_profile(profile.alias):
+        raise FleetError(Code.CONFLICT, f"The profile is running as instance {instance.id}. Stop it first.")
+    accounts = store.accounts.matching({"profile_alias": profile.alias})
+    checkpoint = store.checkpoints.load(CheckpointOwner(profile.alias))
+    return commands.ProfileDescription(
+        alias=profile.alias,
+        directory=str(profile.directory(home)),
+        profile=_only(msgspec.structs.asdict(profile), _PORTABLE_PROFILE),
+        accounts=[_only(msgspec.structs.asdict(each), _PORTABLE_ACCOUNT) for each in accounts],
+        storage_state=json.loads(storage_state.dump(checkpoint.entries)),
+    )
+
+
+def _import_profile(store: Store, command: commands.ImportProfile) -> None:
+    logins = storage_state.parse("The archive's storage state", json.dumps(command.storage_state).encode())
+    accounts = [_only(each, _PORTABLE_ACCOUNT) for each in command.accounts]
+    with store.registry.transaction():
+        _add_profile(store, command.alias, _only(command.profile, _PORTABLE_PROFILE), accounts)
+        store.checkpoints.replace(CheckpointOwner(command.alias), logins)
+
+
+def _create_token(store: Store, name: str, grants: Grants) -> str:
+    profiles = tuple(store.profiles.get(alias).alias for alias in grants.profiles)
+    tools = tuple(find_tool(tool).spec.name for tool in grants.tools)
+    return store.tokens.create(name, msgspec.structs.replace(grants, profiles=profiles, tools=tools))
+
+
+def run_command(home: Home, store: Store, fleet: Fleet, command: commands.RegistryCommand) -> object:
+    match command:
+        case commands.ListProfileSources():
+            return {each.alias: each.imported_from for each in store.profiles.all()}
+        case commands.CheckAlias():
+            store.profiles.check_free(command.alias)
+        case commands.DescribeProfile():
+            return _describe_profile(home, store, fleet, command.alias)
+        case commands.AddProfile():
+            with store.registry.transaction():
+                _add_profile(store, command.alias, command.profile, command.accounts)
+        case commands.ImportProfile():
+            _import_profile(store, command)
+        case commands.CreateToken():
+            return _create_token(store, command.name, command.grants)
+        case commands.ListTokens():
+            return [commands.TokenDescription(each.name, each.grants, each.created_at) for each in store.tokens.all()]
+        case commands.RevokeToken():
+            revoked = store.tokens.revoke(command.name)
+            fleet.end_sessions_of_token(revoked.id)
+    return None
