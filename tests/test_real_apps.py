@@ -82,9 +82,10 @@ async def test_jupyterlab(agent, tmp_path):
     ]
     flags = ["--allow-root", "--no-browser", "--ip=127.0.0.1", "--IdentityProvider.token=secret", *offline]
     async with serving(lambda port: [python, "-m", "jupyterlab", f"--port={port}", *flags], tmp_path) as origin:
-        page = await agent.go(f"{origin}/lab?token=secret")
-        assert "Launcher" in page or "Still pending" in page
+        await agent.go(f"{origin}/lab?token=secret")
         await agent.wait_for(text="c.txt", time=120)
+        await agent.wait_for(text="Launcher", time=120)
+        assert 'tab "Launcher' in await agent.find(text="Launcher")
         row = re.search(
             r"\[ref=(\w+)\]",
             next(line for line in (await agent.find(text="b.txt")).text.splitlines() if "b.txt" in line),

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from browserfleet.supervisor import link
 from browserfleet.supervisor.client import Code, FleetError
-from harness import eventually
+from harness import eventually, is_alive
 
 
 def tab_counts(bed):
@@ -93,7 +93,8 @@ async def test_what_is_unused_ends_but_never_in_mid_call(bed):
     await eventually(lambda: not bed.status()["sessions"] and not bed.status()["instances"])
     assert bed.query("SELECT * FROM jars") == []
     await agent.leave()
-    await eventually(lambda: not bed.home.address.exists() and supervisor)
+    await eventually(lambda: not is_alive(supervisor))
+    assert not bed.home.address.exists()
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """A reply waits for what its action started, and for nothing else."""
 
 import pytest
+from starlette.responses import RedirectResponse
 
 SHOW = "<script>const show = text => out.innerText = text; const get = url => fetch(url).then(answer => answer.text())</script><p id=out></p>"
 CAUSES = {
@@ -47,11 +48,14 @@ async def test_a_result_in_another_frame_is_awaited(agent, site, show):
     assert "Result" in await agent.click(element="Go")
 
 
-async def test_background_work_does_not_hold_a_reply(agent, show):
+async def test_background_work_does_not_hold_a_reply(agent, site, show):
+    site.route(lambda _: RedirectResponse("/slow?ms=20000"), "analytics/event")
     await show(f"""{SHOW}<button id=go>Go</button>{NOISE}<script>go.onclick = () => {{
       show('Result'); fetch('/analytics/event'); navigator.sendBeacon('/slow?ms=20000'); setTimeout(show, 950, 'Too late') }}</script>""")
     reply = await agent.click(element="Go")
-    assert "Result" in reply and "poll" not in reply and "a timer, due in" in reply
+    assert "Result" in reply and "Too late" not in reply
+    assert "a timer, due in" in reply
+    assert [name for name in ("poll", "analytics", "/slow") if name in reply] == []
 
 
 async def test_a_debounce_is_awaited_though_the_field_has_changed(agent, show):
