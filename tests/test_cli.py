@@ -11,12 +11,17 @@ from browserfleet.shared import VERSION
 from harness import Bed, eventually, is_alive
 
 
-@pytest.mark.linux
-async def test_call_status_tail_and_stop(bed, site):
+async def test_version(bed):
     assert await bed.cli("--version") == f"browserfleet {VERSION}"
+
+
+async def test_status_starts_no_supervisor(bed):
     assert json.loads(await bed.cli("status", "--json")) == {"pid": None, "instances": [], "sessions": []}
-    url = site.page("<title>Form</title><input aria-label=Note>")
-    await bed.cli("call", "browser_navigate", f"url={url}")
+
+
+@pytest.mark.linux
+async def test_tail_follows_calls_without_their_arguments(bed, site):
+    await bed.cli("call", "browser_navigate", f"url={site.page('<input aria-label=Note>')}")
     with bed.start("tail", "-f", "-n", 1, stdout=subprocess.PIPE) as tail:
         assert json.loads(await asyncio.to_thread(tail.stdout.readline))["tool"] == "browser_navigate"
         assert "a=private" in await bed.cli("call", "browser_type", "element=Note", "text=a=private")
@@ -24,11 +29,24 @@ async def test_call_status_tail_and_stop(bed, site):
         tail.terminate()
     assert (line["session"], line["tool"], line["outcome"]) == ("cli", "browser_type", "ok") and line["duration_ms"] > 0
     assert "private" not in bed.home.call_log.read_text()
-    assert "Error [invalid_argument]" in await bed.cli("call", "browser_navigate", url, status=1)
-    assert "Error [not_found]" in await bed.cli("call", "browser_click", "element=Nothing", status=1)
+
+
+async def test_a_failed_call_prints_its_error_and_exits_with_1(bed):
+    assert "Error [invalid_argument]" in await bed.cli("call", "browser_navigate", "about:blank", status=1)
+    assert "Error [not_found]" in await bed.cli("call", "delete_account", "id=1", status=1)
+
+
+@pytest.mark.linux
+async def test_the_homes_state_is_its_owners_alone(bed):
+    await bed.cli("call", "list_accounts")
+    assert not [path for path in (bed.home.root, bed.home.registry, bed.home.address) if path.stat().st_mode & 0o077]
+
+
+async def test_status_shows_a_tab_and_stop_ends_every_process(bed, site):
+    url = site.page("<title>Form</title>")
+    await bed.cli("call", "browser_navigate", f"url={url}")
     assert f'"Form"  {url}' in await bed.cli("status")
     status = json.loads(await bed.cli("status", "--json"))
-    assert not [path for path in (bed.home.root, bed.home.registry, bed.home.address) if path.stat().st_mode & 0o077]
     await bed.cli("stop")
     assert not is_alive(status["pid"]) and not bed.processes()
 

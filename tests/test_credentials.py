@@ -119,6 +119,9 @@ async def test_a_secret_goes_only_to_its_own_origin(bed, site):
     await agent.fails("not_found", "browser_type", element="Password", secret="pin")
     await agent.fails("invalid_argument", "browser_type", element="Password", secret="password", text="x")
 
+
+async def test_sending_a_secret_elsewhere_needs_the_secret_again(bed, site):
+    agent, _ = await with_account(bed, site)
     before = (await agent.list_accounts()).data
     await agent.fails("forbidden", "update_account", id=1, origins=[site.other_origin], username="changed")
     await agent.fails("forbidden", "update_browser_profile", alias="p", proxy_server="127.0.0.1:8")

@@ -33,7 +33,13 @@ async def test_token_host_and_origin_are_checked(server):
         == await status(server.admin, Origin="http://localhost:1")
         == 403
     )
+
+
+async def test_a_request_that_is_too_large_is_refused(server):
     assert (await server.http(server.admin).post(server.url, json={"x": "x" * 17_000_000})).status_code == 413
+
+
+async def test_a_token_is_neither_stored_nor_listed(server):
     stored = b"".join(path.read_bytes() for path in server.home.root.glob("registry.db*"))
     assert server.admin.encode() not in stored and server.admin not in await server.cli("token", "list")
 

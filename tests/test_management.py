@@ -11,7 +11,7 @@ from harness import eventually, is_alive
 from harness.faults import renderers, victim
 
 
-async def test_profiles_and_accounts_from_creation_to_deletion(agent, shared_bed):
+async def test_a_profile_is_listed_as_updated_without_its_password(agent):
     await agent.create_browser_profile(
         alias="Shop", description="old", proxy_server="http://me:s3cr/et@proxy.test:3128"
     )
@@ -25,7 +25,11 @@ async def test_profiles_and_accounts_from_creation_to_deletion(agent, shared_bed
         "me",
     )
     assert "s3cr" not in listing and json.loads(listing.text) == listing.data
+    await agent.delete_browser_profile(alias="Shop")
 
+
+async def test_accounts_from_creation_to_the_deletion_of_their_profile(agent, shared_bed):
+    await agent.create_browser_profile(alias="Shop")
     metadata = ' {"a": 1.50}\n\'; DROP TABLE accounts; -- é '
     ada = (await agent.add_account(profile_alias="Shop", username="ada", platform="mail", metadata=metadata)).data["id"]
     bob = (await agent.add_account(profile_alias="Shop", username="bob", identifier="007")).data["id"]
@@ -79,35 +83,52 @@ async def test_a_long_list_is_cut_and_stays_json(bed):
 
 async def test_two_profiles_run_side_by_side(bed, site):
     agent = await bed.agent()
-    await agent.create_browser_profile(alias="b")
-    account = (await agent.add_account(profile_alias="b", username="bob")).data["id"]
     first = await agent.on_profile("a")
     await agent.go(site / "login?user=ada")
-    await agent.fails("invalid_argument", "launch_browser", profile_alias="a", account_id=account)
-    options = {"userAgent": "Robot", "timezone_id": "Asia/Tokyo", "viewport": {"width": 640, "height": 480}}
-    second = (await agent.launch_browser(profile_alias="b", account_id=account, launch_options=options)).data
+    await agent.on_profile("b")
     await agent.go(site / "login?user=bob")
-    assert await agent.js("[navigator.userAgent, new Date().getTimezoneOffset(), innerWidth]") == ["Robot", -540, 640]
+    assert [(each["profile_alias"], each["is_active"]) for each in await agent.instances()] == [
+        ("a", False),
+        ("b", True),
+    ]
 
     waiting = asyncio.create_task(agent.wait_for(time=60))
     assert "User ada" in await agent.snapshot(instance_id=first["instance_id"])
     assert not waiting.done()
     waiting.cancel()
-    assert [(each["profile_alias"], each["account_id"], each["is_active"]) for each in await agent.instances()] == [
-        ("a", None, False),
-        ("b", account, True),
-    ]
-    refusal = await agent.fails("conflict", "launch_browser", profile_alias="b", launch_options={"locale": "de"})
-    assert f"instance {second['instance_id']}" in refusal
-    assert (await agent.launch_browser(profile_alias="b")).data["instance_id"] == second["instance_id"]
-    await agent.fails("conflict", "delete_browser_profile", alias="b")
-
     await agent.switch_browser_instance(instance_id=first["instance_id"])
     assert "User ada" in await agent.snapshot()
-    await agent.stop_browser_instance(instance_id=second["instance_id"])
-    assert not is_alive(second["worker_pid"]) and not is_alive(second["browser_pid"])
-    third = (await agent.launch_browser(profile_alias="b")).data
-    assert third["instance_id"] > second["instance_id"]
+
+
+async def test_a_launch_takes_options_and_an_account_of_its_own_profile(bed):
+    agent = await bed.agent()
+    for alias in ("a", "b"):
+        await agent.create_browser_profile(alias=alias)
+    account = (await agent.add_account(profile_alias="b", username="bob")).data["id"]
+    await agent.fails("invalid_argument", "launch_browser", profile_alias="a", account_id=account)
+    options = {"userAgent": "Robot", "timezone_id": "Asia/Tokyo", "viewport": {"width": 640, "height": 480}}
+    await agent.launch_browser(profile_alias="b", account_id=account, launch_options=options)
+    assert await agent.js("[navigator.userAgent, new Date().getTimezoneOffset(), innerWidth]") == ["Robot", -540, 640]
+    assert (await agent.instance())["account_id"] == account
+
+
+async def test_a_running_profile_can_be_joined_but_not_changed_or_deleted(bed):
+    agent = await bed.agent()
+    running = (await agent.on_profile("p"))["instance_id"]
+    assert (await agent.launch_browser(profile_alias="p")).data["instance_id"] == running
+    refusal = await agent.fails("conflict", "launch_browser", profile_alias="p", launch_options={"locale": "de"})
+    assert f"instance {running}" in refusal
+    await agent.fails("conflict", "delete_browser_profile", alias="p")
+
+
+async def test_a_stopped_profile_leaves_no_process_and_keeps_its_login(bed, site):
+    agent = await bed.agent()
+    first = await agent.on_profile("p")
+    await agent.go(site / "login?user=bob")
+    await agent.stop_browser_instance(instance_id=first["instance_id"])
+    assert not is_alive(first["worker_pid"]) and not is_alive(first["browser_pid"])
+    second = (await agent.launch_browser(profile_alias="p")).data
+    assert second["instance_id"] > first["instance_id"]
     assert "User bob" in await agent.go(site / "me")
 
 
