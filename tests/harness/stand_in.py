@@ -27,6 +27,7 @@ class StandInWorker:
         self._channel = Channel(socket, secret, wire.ToWorker, self._answer)
 
     async def _answer(self, message, timeout):
+        await self._launcher.pause()
         match message:
             case wire.Ping():
                 return wire.Health(browser_answers=True)
@@ -37,6 +38,8 @@ class StandInWorker:
                 return wire.Launched(processes=self.record.processes, version="0", sandboxed=False)
             case wire.Call():
                 return await self._call(message, timeout)
+            case wire.EndSeat():
+                self._users.pop(message.session, None)
             case wire.Close():
                 return True
         return None
@@ -67,7 +70,7 @@ class StandInWorker:
             self._channel.close()
 
     async def listening(self):
-        pass
+        await self._launcher.pause()
 
     async def localise(self, spec):
         return spec
@@ -92,10 +95,13 @@ class StandInWorker:
         return 0
 
     async def stderr_tail(self):
+        await self._launcher.pause()
         return ""
 
     async def destroy(self):
+        await self._launcher.pause()
         self.kill()
+        await self._launcher.pause()
         return []
 
 
@@ -103,10 +109,20 @@ def _user_in(checkpoint):
     return checkpoint.entries.get(wire.COOKIES, {}).get("user", "nobody")
 
 
+async def _no_pause():
+    pass
+
+
 class StandInLauncher:
-    def __init__(self):
-        self.broken, self.dies, self.performed = False, None, Counter()
-        self._workers, self._numbers = {}, itertools.count(1)
+    """Its workers await `pause` wherever a real one would take time."""
+
+    def __init__(self, pause=_no_pause):
+        self.pause = pause
+        self.broken = False
+        self.dies = None
+        self.performed = Counter()
+        self._workers = {}
+        self._numbers = itertools.count(1)
 
     @property
     def alive(self):
