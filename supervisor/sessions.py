@@ -30,6 +30,7 @@ class SessionRow(msgspec.Struct, kw_only=True):
     active_instance_id: int | None = None
     ref_ceiling: int = 1
     farewell: str | None = None
+    """The stored name of `Session.stop_notice`."""
 
 
 class Session:
@@ -92,9 +93,15 @@ class Session:
     def note(self, text: str, **details: object) -> None:
         self.timeline.append({"time": time.time(), "text": text, **details})
 
-    def activate(self, instance_id: int | None, farewell: str | None = None) -> None:
-        if (instance_id, farewell) != (self.row.active_instance_id, self.row.farewell):
-            self.row.active_instance_id, self.row.farewell = instance_id, farewell
+    @property
+    def stop_notice(self) -> str | None:
+        """Why its active instance is gone, until it has been told."""
+        return self.row.farewell
+
+    def activate(self, instance_id: int | None, stop_notice: str | None = None) -> None:
+        if instance_id != self.row.active_instance_id or stop_notice != self.stop_notice:
+            self.row.active_instance_id = instance_id
+            self.row.farewell = stop_notice
             self.save()
 
     @contextlib.contextmanager

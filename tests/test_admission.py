@@ -13,7 +13,7 @@ from harness.bed import megabytes
 from playwright.async_api import async_playwright
 
 
-async def test_parties_take_turns_in_a_bounded_queue():
+async def test_requesters_take_turns_in_a_bounded_queue():
     gate, order = Gate("instances", 1, SupervisorSettings(max_queue=5)), []
     await gate.enter("first", "first")
 

@@ -18,12 +18,14 @@ SESSION_BYTES = 80 * 2**20
 
 
 class Gate:
-    """Lets `capacity` holders in. Those who wait are served by party, in turn, so that no party starves another."""
+    """Lets `capacity` holders in. Each requester has a queue, served round-robin, so that none starves another."""
 
     def __init__(self, what: str, capacity: int, settings: SupervisorSettings) -> None:
-        self.what, self.capacity, self._settings = what, capacity, settings
+        self.what = what
+        self.capacity = capacity
+        self._settings = settings
         self.holders: set[Hashable] = set()
-        self._parties: dict[Hashable, deque[Hashable]] = {}
+        self._queues: dict[Hashable, deque[Hashable]] = {}
         self._tickets: dict[Hashable, list[asyncio.Future[None]]] = {}
         self._departures: deque[float] = deque(maxlen=20)
 
@@ -31,14 +33,14 @@ class Gate:
     def waiting(self) -> int:
         return len(self._tickets)
 
-    async def enter(self, holder: Hashable, party: Hashable) -> None:
+    async def enter(self, holder: Hashable, requester: Hashable) -> None:
         """A holder stays inside until `leave`. All its calls share one place in the queue."""
         if holder in self.holders or (len(self.holders) < self.capacity and not self.waiting):
             return self.holders.add(holder)
         if holder not in self._tickets:
             if self.waiting >= self._settings.max_queue:
                 raise self._busy()
-            self._parties.setdefault(party, deque()).append(holder)
+            self._queues.setdefault(requester, deque()).append(holder)
         ticket: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._tickets.setdefault(holder, []).append(ticket)
         try:
@@ -46,26 +48,28 @@ class Gate:
         except TimeoutError:
             raise self._busy() from None
         finally:
-            self._withdraw(holder, party, ticket)
+            self._withdraw(holder, requester, ticket)
 
-    def _withdraw(self, holder: Hashable, party: Hashable, ticket: "asyncio.Future[None]") -> None:
+    def _withdraw(self, holder: Hashable, requester: Hashable, ticket: "asyncio.Future[None]") -> None:
         if ticket in (tickets := self._tickets.get(holder, [])):
             tickets.remove(ticket)
             if not tickets:
                 del self._tickets[holder]
-                self._parties[party].remove(holder)
-                if not self._parties[party]:
-                    del self._parties[party]
+                self._queues[requester].remove(holder)
+                if not self._queues[requester]:
+                    del self._queues[requester]
 
     def leave(self, holder: Hashable) -> None:
         if holder in self.holders:
             self.holders.remove(holder)
             self._departures.append(time.monotonic())
-        while self._parties and len(self.holders) < self.capacity:
-            line = self._parties.pop(party := next(iter(self._parties)))
-            self.holders.add(admitted := line.popleft())
-            if line:
-                self._parties[party] = line
+        while self._queues and len(self.holders) < self.capacity:
+            requester = next(iter(self._queues))
+            queue = self._queues.pop(requester)
+            admitted = queue.popleft()
+            self.holders.add(admitted)
+            if queue:
+                self._queues[requester] = queue
             for ticket in self._tickets.pop(admitted):
                 if not ticket.done():
                     ticket.set_result(None)

@@ -1,7 +1,6 @@
 """Workers on a Ray cluster. Ray places them and notices dead nodes; calls still go straight to them."""
 
 import asyncio
-import contextlib
 import importlib
 import importlib.util
 import os
@@ -16,6 +15,7 @@ import zmq
 from ...shared import VERSION, wire
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
+from ...shared.ignoring import ignoring
 from ...shared.processes import ProcessId
 from ...shared.settings import SupervisorSettings
 from . import keeper
@@ -47,9 +47,10 @@ class Cluster:
     def __init__(self, home: Home, settings: SupervisorSettings) -> None:
         if not importlib.util.find_spec("ray"):
             raise FleetError(Code.UNAVAILABLE, "--ray-address needs Ray. Install browserfleet with its `ray` extra.")
-        self.fleet, self.settings = home.tag, settings
+        self.fleet = home.tag
+        self.settings = settings
         self.keeper_class: Any = None
-        self.shunned_until: dict[str, float] = {}
+        self.avoided_until: dict[str, float] = {}
         """By the id of a node that stopped answering."""
         self._connecting: asyncio.Task[Any] | None = None
 
@@ -87,7 +88,7 @@ class Cluster:
 
     def off_silent_nodes(self) -> dict[str, Any]:
         """Options that keep an actor off the nodes that stopped answering, unless no other node could ever hold it."""
-        if not (silent := [node for node, until in self.shunned_until.items() if until > time.monotonic()]):
+        if not (silent := [node for node, until in self.avoided_until.items() if until > time.monotonic()]):
             return {}
         others = {"ray.io/node-id": f"!in({','.join(silent)})"}
         return {"label_selector": others, "fallback_strategy": [{"label_selector": {}}]}
@@ -131,10 +132,11 @@ class RayWorker:
                 raise FleetError(cause.code, cause.message) from None
             said = str(error).strip().rpartition("\n")[2][:200]
             node = f"The node {self.record.node}" if self.record.node else "The node that Ray chose"
-            raise NodeUnreachable(f"{node} does not answer{f' ({said})' * bool(said)}") from error
+            detail = f" ({said})" if said else ""
+            raise NodeUnreachable(f"{node} does not answer{detail}") from error
 
     async def _ask_or(self, method: str, otherwise: Any, seconds: float = ASK_SECONDS) -> Any:
-        with contextlib.suppress(FleetError):
+        with ignoring("the worker's node does not answer", FleetError):
             return await self._ask(method, seconds=seconds)
         return otherwise
 
@@ -218,21 +220,21 @@ class RayWorker:
     async def destroy(self) -> list[wire.Stored | wire.Seated]:
         """A node that is cut off looks like one that is dead, and its browser may run on until its lease ends."""
         hung_up = time.monotonic()
-        will: list[wire.Stored | wire.Seated] | None = None
+        exit_checkpoint: list[wire.Stored | wire.Seated] | None = None
         try:
-            will = await self._ask("destroy", seconds=DESTROY_SECONDS) if self.record.node else []
+            exit_checkpoint = await self._ask("destroy", seconds=DESTROY_SECONDS) if self.record.node else []
         except FleetError as error:
             if self.record.node_id and _is_silence(error.__cause__):
-                self._cluster.shunned_until[self.record.node_id] = hung_up + VERDICT_SECONDS
+                self._cluster.avoided_until[self.record.node_id] = hung_up + VERDICT_SECONDS
         if self._actor is not None:
-            with contextlib.suppress(Exception):  # The reaper tries again.
+            with ignoring("the reaper tries again", Exception):
                 await self._cluster.blocking(lambda ray: ray.kill(self._actor), ASK_SECONDS)
-        if will is None and self.record.exclusive and self.record.endpoint:
+        if exit_checkpoint is None and self.record.exclusive and self.record.endpoint:
             # A tenth more, since a busy worker counts its seconds late.
             await asyncio.sleep(
                 hung_up + 1.1 * self._cluster.settings.worker_lease + LEAVING_SECONDS - time.monotonic()
             )
-        return will or []
+        return exit_checkpoint or []
 
 
 class RayLauncher:
@@ -256,7 +258,7 @@ class RayLauncher:
     async def reap(self, wanted: Callable[[], Collection[str]], *, thorough: bool = True) -> int:
         """A search of every node is left to `thorough`, since it keeps idle nodes from being scaled down."""
         ended = await self._local.reap(wanted)
-        with contextlib.suppress(FleetError, TimeoutError):
+        with ignoring("the cluster does not answer, and the next round tries again", FleetError, TimeoutError):
             for name in {*await self._cluster.blocking(lambda ray: ray.util.list_named_actors())} - {*wanted()}:
                 await RayWorker(self._cluster, _blank_record(name, node="unknown")).destroy()
             if thorough:
@@ -276,8 +278,8 @@ class RayLauncher:
 
             return await asyncio.wait_for(await self._cluster.blocking(submit), CONNECT_SECONDS)
 
-        doomed = await run(keeper.survey) - {*wanted()}
-        return await run(keeper.reap, doomed) if doomed else 0
+        orphans = await run(keeper.survey) - {*wanted()}
+        return await run(keeper.reap, orphans) if orphans else 0
 
     def prepare_spare(self) -> None:
         pass

@@ -1,7 +1,6 @@
 """One start of an instance: the line to its worker, and the watch on its health."""
 
 import asyncio
-import contextlib
 import itertools
 import time
 from collections.abc import Callable
@@ -12,6 +11,7 @@ import zmq
 from ...shared import wire
 from ...shared.channel import Channel, PeerGone
 from ...shared.errors import Code, FleetError
+from ...shared.ignoring import ignoring
 from ...shared.processes import describe_exit
 from ...shared.replies.records import StepResult
 from ...shared.sockets import open_socket
@@ -133,7 +133,7 @@ class Incarnation:
         return outcome
 
     async def peek(self, session: str) -> wire.Picture:
-        with contextlib.suppress(PeerGone, TimeoutError):
+        with ignoring("the live view goes without this picture", PeerGone, TimeoutError):
             return await self._ask(wire.Peek(session), wire.Picture, WATCH_SECONDS)
         return wire.Picture()
 
@@ -145,7 +145,7 @@ class Incarnation:
 
     async def end_seat(self, session: str) -> None:
         self.seated.discard(session)
-        with contextlib.suppress(PeerGone, TimeoutError):
+        with ignoring("a seat ends with its worker", PeerGone, TimeoutError):
             await self._ask(wire.EndSeat(session), type(None), CLOSE_SECONDS)
 
     async def fault(self) -> Fault:
@@ -200,7 +200,7 @@ class Incarnation:
             await first_of(self.worker.exited(), self._freeze())
             return False
 
-        with contextlib.suppress(PeerGone, TimeoutError, FleetError):
+        with ignoring("a worker that does not close is killed", PeerGone, TimeoutError, FleetError):
             return await first_of(self._ask(wire.Close(), bool, CLOSE_SECONDS), fail())
         return False
 

@@ -73,5 +73,5 @@ def survey(fleet: str) -> set[str]:
     return set(reaper.by_worker(_home(fleet).tag))
 
 
-def reap(fleet: str, doomed: set[str]) -> int:
-    return asyncio.run(LocalLauncher(_home(fleet), 0).reap(lambda: survey(fleet) - doomed))
+def reap(fleet: str, orphans: set[str]) -> int:
+    return asyncio.run(LocalLauncher(_home(fleet), 0).reap(lambda: survey(fleet) - orphans))

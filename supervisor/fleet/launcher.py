@@ -84,7 +84,7 @@ class Worker(Protocol):
         ...
 
     async def destroy(self) -> list[wire.Stored | wire.Seated]:
-        """Ends every process and removes every temporary file. Returns the worker's will, if it left one."""
+        """Ends every process and removes every temporary file. Returns the worker's exit checkpoint, if it left one."""
         ...
 
 

@@ -1,7 +1,6 @@
 """Workers as processes of this machine."""
 
 import asyncio
-import contextlib
 import os
 import secrets
 import shutil
@@ -16,6 +15,7 @@ import psutil
 from ...shared import system, wire
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
+from ...shared.ignoring import ignoring
 from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE, ProcessId, describe_exit, with_descendants
 from ...shared.settings import LogLevel
 from ...shared.tasks import first_of
@@ -33,11 +33,11 @@ class LocalWorker:
         self.record = record
         self._home, self._child = home, child
         self._log = WorkerLog(home, record.name)
-        self._will = _will_path(home, record.name)
+        self._exit_checkpoint = _exit_checkpoint_path(home, record.name)
 
     async def listening(self) -> None:
         if self._child and self._child.stdout and not self.record.endpoint:
-            with contextlib.suppress(TimeoutError):
+            with ignoring("a worker that names no endpoint is reported as hung", TimeoutError):
                 line = (
                     (await asyncio.wait_for(asyncio.to_thread(self._child.stdout.readline), START_SECONDS))
                     .decode()
@@ -79,7 +79,7 @@ class LocalWorker:
     async def activity(self) -> Activity:
         seconds, states = 0.0, dict[str, str]()
         for name, process in self._main_processes().items():
-            with contextlib.suppress(psutil.Error):
+            with ignoring("a process ended while it was measured", psutil.Error):
                 states[name] = process.status()
                 # The worker's own timers tick even while its browser hangs.
                 seconds += sum(process.cpu_times()[:2]) if name != "worker" else 0
@@ -93,7 +93,7 @@ class LocalWorker:
         def measure() -> float:
             total = 0
             for process in with_descendants(self._main_processes().values()):
-                with contextlib.suppress(psutil.Error):
+                with ignoring("a process ended while it was measured", psutil.Error):
                     total += getattr(process.memory_full_info(), system.memory_field())
             return total / 2**20
 
@@ -115,11 +115,11 @@ class LocalWorker:
             if self._child.stdout:
                 self._child.stdout.close()
         await asyncio.to_thread(self._log.archive)
-        will: list[wire.Stored | wire.Seated] = []
-        with contextlib.suppress(OSError, msgspec.DecodeError):
-            will = msgspec.json.decode(self._will.read_bytes(), type=list[wire.Stored | wire.Seated])
-        await asyncio.to_thread(_remove, self._will, Path(self.record.folder))
-        return will
+        notices: list[wire.Stored | wire.Seated] = []
+        with ignoring("the worker left no exit checkpoint", OSError, msgspec.DecodeError):
+            notices = msgspec.json.decode(self._exit_checkpoint.read_bytes(), type=list[wire.Stored | wire.Seated])
+        await asyncio.to_thread(_remove, self._exit_checkpoint, Path(self.record.folder))
+        return notices
 
 
 class LocalLauncher:
@@ -130,7 +130,7 @@ class LocalLauncher:
 
     def prepare_spare(self) -> None:
         """Starts a worker ahead of need, so that it loads while the supervisor does."""
-        with contextlib.suppress(FleetError):
+        with ignoring("a launch starts its own worker, and reports the failure", FleetError):
             self._spare = self._spare or self.spawn(secrets.token_hex(4))
 
     def start(self, placement: Placement) -> LocalWorker:
@@ -152,7 +152,7 @@ class LocalLauncher:
             secret=secret,
             folder=str(folder),
             lease=self._lease,
-            exit_checkpoint=str(_will_path(home, name)),
+            exit_checkpoint=str(_exit_checkpoint_path(home, name)),
             listening=listening,
             log_level=self._log_level,
         )
@@ -200,12 +200,12 @@ class LocalLauncher:
             await spare.destroy()
 
 
-def _will_path(home: Home, name: str) -> Path:
+def _exit_checkpoint_path(home: Home, name: str) -> Path:
     return home.run / f"will-{name}.json"
 
 
 def _remove(*paths: Path) -> None:
     for path in paths:
         shutil.rmtree(path, ignore_errors=True)
-        with contextlib.suppress(OSError):
+        with ignoring("the path was a folder, or is gone", OSError):
             path.unlink()

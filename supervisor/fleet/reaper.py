@@ -1,7 +1,6 @@
 """Finding the processes that a home's workers have started, even after their parents have died."""
 
 import asyncio
-import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from collections.abc import Iterable
 import psutil
 
 from ...shared import system
+from ...shared.ignoring import ignoring
 from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE, kill_all
 
 KILL_SECONDS = 10
@@ -24,7 +24,7 @@ def by_worker(home_tag: str) -> dict[str, set[psutil.Process]]:
     found: dict[str, set[psutil.Process]] = defaultdict(set)
     children: dict[int, list[psutil.Process]] = defaultdict(list)
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
+        with ignoring("a process ended, or is another user's", psutil.Error, OSError):
             process = psutil.Process(pid)
             children[process.ppid()].append(process)
             tag, _, name = process.environ().get(OWNER_VARIABLE, "").partition(":")
@@ -45,7 +45,7 @@ def orphans_in_group(leader: int, folder: str) -> set[psutil.Process]:
     """What a dead browser left. The group's number alone may have been reused, so each must also run in our folder."""
     found: set[psutil.Process] = set()
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
+        with ignoring("a process ended, or is another user's", psutil.Error, OSError):
             if system.process_group(pid) == leader:
                 process = psutil.Process(pid)
                 # A sandboxed process has changed its root, and so its working directory.
@@ -56,7 +56,7 @@ def orphans_in_group(leader: int, folder: str) -> set[psutil.Process]:
 
 async def end(processes: Iterable[psutil.Process]) -> int:
     killed = kill_all(processes)
-    with contextlib.suppress(TimeoutError):
+    with ignoring("a killed process lingers, and the next round finds it", TimeoutError):
         async with asyncio.timeout(KILL_SECONDS):
             for process in killed:
                 await process.exited()

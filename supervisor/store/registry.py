@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ...shared.errors import Code, FleetError, file_error
+from ...shared.ignoring import ignoring
 
 T = TypeVar("T")
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
@@ -94,18 +95,18 @@ class Registry:
         A later write with the same key takes the place of one that waits.
         """
         self._unsaved[key] = write
-        with contextlib.suppress(FleetError):
+        with ignoring("the write waits for the next catch-up", FleetError):
             self.catch_up()
 
     def catch_up(self) -> None:
         if self._unsaved:
             with self.transaction():
                 for write in self._unsaved.values():
-                    with contextlib.suppress(sqlite3.IntegrityError):  # What it belonged to has ended.
+                    with ignoring("what a write belonged to has ended", sqlite3.IntegrityError):
                         write()
             self._unsaved.clear()
 
     def close(self) -> None:
-        with contextlib.suppress(FleetError):
+        with ignoring("the disk refuses the last writes", FleetError):
             self.catch_up()
         self._db.close()

@@ -1,7 +1,6 @@
 """Encrypting what the registry must not hold in the clear."""
 
 import base64
-import contextlib
 import hashlib
 import os
 import secrets
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import KEY_VARIABLE, Home, write_atomically
+from ...shared.ignoring import ignoring
 from .registry import Registry
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Vault:
         path, candidates = self._home.key, [each.strip() for each in self._offered]
         known = self._registry.execute("SELECT salt, fingerprint FROM vault").fetchone()
         try:
-            with contextlib.suppress(FileNotFoundError):
+            with ignoring("there is no key file yet", FileNotFoundError):
                 candidates = candidates or [path.read_text("utf-8-sig", "replace").strip()]
             if not (known or any(candidates)):
                 candidates = [secrets.token_urlsafe(32)]
