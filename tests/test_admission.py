@@ -33,6 +33,17 @@ async def test_requesters_take_turns_in_a_bounded_queue():
     assert order == ["a1", "b1", "a2", "a3"] and not gate.holders
 
 
+async def test_a_call_that_is_cancelled_as_it_is_let_in_stays_cancelled():
+    gate = Gate("sessions", 1, SupervisorSettings())
+    await gate.enter("first", "first")
+    waiting = asyncio.create_task(gate.enter("second", "second"))
+    await eventually(lambda: gate.waiting)
+    gate.leave("first")
+    waiting.cancel()
+    await asyncio.wait([waiting])
+    assert waiting.cancelled()
+
+
 async def test_limits_on_instances_and_tabs(bed, site):
     bed.configure(max_instances=1, max_tabs=2, queue_wait=3)
     first, second = await bed.agent(), await bed.agent()

@@ -44,7 +44,9 @@ class Gate:
         ticket: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._tickets.setdefault(holder, []).append(ticket)
         try:
-            return await asyncio.wait_for(ticket, self._settings.queue_wait)
+            # Not wait_for, which before Python 3.12 drops a cancellation that comes together with the result.
+            async with asyncio.timeout(self._settings.queue_wait):
+                return await ticket
         except TimeoutError:
             raise self._busy() from None
         finally:

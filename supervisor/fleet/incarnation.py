@@ -103,7 +103,8 @@ class Incarnation:
             raise FleetError(Code.LAUNCH_FAILED, f"{(await self.fault()).cause} during the launch.")
 
         try:
-            launched = await asyncio.wait_for(start(), LAUNCH_SECONDS)
+            async with asyncio.timeout(LAUNCH_SECONDS):
+                launched = await start()
         except TimeoutError:
             raise FleetError(Code.LAUNCH_FAILED, f"{spec.executable} did not start in {LAUNCH_SECONDS} s.") from None
         await self.worker.launched(launched.processes)
