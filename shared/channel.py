@@ -6,7 +6,7 @@ import itertools
 import logging
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, cast
 
 import msgspec
 import zmq
@@ -14,12 +14,25 @@ import zmq
 from .errors import Code, FleetError
 from .sockets import Pump
 from .tasks import Tasks
+from .text import well_formed
 from .wire import Message
 
 T = TypeVar("T")
 Incoming = TypeVar("Incoming")
 Kind = Literal["ask", "answer", "fail", "tell", "cancel"]
 log = logging.getLogger(__name__)
+
+
+def _well_formed(value: object) -> object:
+    match value:
+        case str():
+            return well_formed(value)
+        case dict():
+            return {_well_formed(key): _well_formed(each) for key, each in cast(dict[object, object], value).items()}
+        case list() | tuple():
+            return [_well_formed(each) for each in cast(list[object], value)]
+        case _:
+            return value
 
 
 class _Refusal(msgspec.Struct):
@@ -42,6 +55,15 @@ class Envelope(msgspec.Struct, array_like=True):
 
 
 _encode = msgspec.msgpack.Encoder().encode
+
+
+def _encode_body(body: object) -> bytes:
+    try:
+        return _encode(body)
+    except UnicodeEncodeError:  # A page's text may have half a surrogate pair, which MessagePack cannot carry.
+        return _encode(_well_formed(msgspec.to_builtins(body, builtin_types=(bytes,))))
+
+
 _envelope = msgspec.msgpack.Decoder(Envelope).decode
 
 
@@ -109,7 +131,7 @@ class Channel(Generic[Incoming]):
 
     def _send(self, kind: Kind, number: int, body: object, timeout: float = 0) -> None:
         if not self._socket.closed and (self._route or not self._routed):
-            data = _encode(Envelope(kind, number, self._incarnation, timeout, msgspec.Raw(_encode(body))))
+            data = _encode(Envelope(kind, number, self._incarnation, timeout, msgspec.Raw(_encode_body(body))))
             self._pump.send([*self._route, data])
 
     def _receive(self, frames: list[bytes]) -> None:

@@ -29,8 +29,10 @@ class SessionRow(msgspec.Struct, kw_only=True):
     connection: str | None
     active_instance_id: int | None = None
     ref_ceiling: int = 1
-    farewell: str | None = None
-    """The stored name of `Session.stop_notice`."""
+    stop_notice: str | None = None
+    """Why its active instance is gone, until it has been told."""
+    stopped_browser: str | None = None
+    """Which that was: its kind, or `profile ALIAS`."""
 
 
 class Session:
@@ -93,15 +95,13 @@ class Session:
     def note(self, text: str, **details: object) -> None:
         self.timeline.append({"time": time.time(), "text": text, **details})
 
-    @property
-    def stop_notice(self) -> str | None:
-        """Why its active instance is gone, until it has been told."""
-        return self.row.farewell
-
-    def activate(self, instance_id: int | None, stop_notice: str | None = None) -> None:
-        if instance_id != self.row.active_instance_id or stop_notice != self.stop_notice:
+    def activate(
+        self, instance_id: int | None, stop_notice: str | None = None, stopped_browser: str | None = None
+    ) -> None:
+        if instance_id != self.row.active_instance_id or stop_notice != self.row.stop_notice:
             self.row.active_instance_id = instance_id
-            self.row.farewell = stop_notice
+            self.row.stop_notice = stop_notice
+            self.row.stopped_browser = stopped_browser
             self.save()
 
     @contextlib.contextmanager

@@ -133,3 +133,11 @@ async def test_a_profile_export_is_imported_with_its_account_and_login(bed, prox
     await agent.launch_browser(profile_alias="shop")
     assert "User ada" in await agent.go(f"{shop.ORIGIN}/me")
     assert await agent.js("localStorage.cart") == "tea"
+
+
+async def test_a_session_whose_scratch_browser_was_stopped_may_navigate_in_a_new_one(old, bed, site):
+    notice = "Your instance 9 (scratch) was stopped: it was asked to (by a person)."
+    with contextlib.closing(sqlite3.connect(bed.home.registry)) as registry, registry:
+        registry.execute("UPDATE sessions SET farewell = ?, active_instance_id = NULL WHERE name IS NOT NULL", [notice])
+    ((name,), *_) = bed.query("SELECT name FROM sessions WHERE name IS NOT NULL")
+    assert notice in await (await bed.agent()).named(name).go(site / "me")

@@ -10,15 +10,15 @@ from browserfleet.shared.replies.records import (
     Action,
     Changes,
     Element,
-    Event,
     Failure,
+    LineState,
     Listing,
     Page,
+    PageSnapshot,
     Secrets,
     ShownLine,
-    Snapshot,
-    State,
     StepResult,
+    TabEvent,
     TabInfo,
     TabList,
     TabName,
@@ -82,15 +82,15 @@ def test_fit_never_passes_its_budget(lines, budget, offset):
 def result_with(text, secrets):
     """It has `text` in every field that a page can fill."""
     element = Element(role="button", name=text, hint=text, record=text, ref="e1234", frame=text)
-    line = ShownLine(0, "link", text, [State("description", text, is_text=True)], text, ref="e1234")
+    line = ShownLine(0, "link", text, [LineState("description", text, is_text=True)], text, ref="e1234")
     tab = TabInfo(name=TabName(0, 1), title=text, url=text, is_current=True, is_owned=True, context="")
     return StepResult(
         entries=[Action("clicked", element), phrase("{a} {a:q9} {a:9} {b:place ref}", a=text, b=element), TabList([tab]), Listing([phrase("{a}", a=text)])],
         output=Text(text),
-        events=[Event("popup_opened", {"tab": TabName(1, 2), "url": text})],
+        events=[TabEvent("popup_opened", {"tab": TabName(1, 2), "url": text})],
         pending=[phrase("{url:9}", url=text)],
         page=Page(url=text, title=text, tab=TabName(0, 1), tabs=1, is_news=True),
-        view=Snapshot(lines=[line], longest=9),
+        view=PageSnapshot(lines=[line], longest=9),
         failure=Failure("not_found", phrase("{a:q}", a=text)),
         secrets=secrets,
     )  # fmt: skip

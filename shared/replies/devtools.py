@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from . import wording
-from .records import Page, ShownLine, State, TabInfo, TabName
+from .records import LineState, Page, ShownLine, TabInfo, TabName
 from .renderer import Renderer, quoted
 
 _FIELD_ROLES = {"textbox", "searchbox", "combobox", "spinbutton", "slider", "progressbar", "meter"}
@@ -52,12 +52,12 @@ class DevtoolsRenderer(Renderer):
     def script_value(self, text: str) -> str:
         return f"The script returned:\n```json\n{text}\n```"
 
-    def _state(self, state: State) -> str:
+    def _state(self, state: LineState) -> str:
         if state.name in wording.STATES:
             return self.fill(wording.STATES[state.name])
         if not state.value:
             return state.name
-        return f"{state.name}={self.state_value(State(state.name, state.value, is_text=True))}"
+        return f"{state.name}={self.state_value(LineState(state.name, state.value, is_text=True))}"
 
     def line(self, line: ShownLine, longest: int, has_children: bool = False) -> str:
         indent = "  " * line.depth

@@ -20,12 +20,12 @@ from .records import (
     Note,
     Output,
     Page,
+    PageSnapshot,
     Phrase,
     SavedFile,
     ScriptValue,
     Secrets,
     ShownLine,
-    Snapshot,
     StepResult,
     TabList,
     Text,
@@ -63,7 +63,7 @@ def render_error(error: FleetError, limit: int) -> str:
     return cap(well_formed(str(error)), limit)
 
 
-def render_file(content: Output | Snapshot, dialect: str, secrets: Secrets, page: Page | None) -> bytes:
+def render_file(content: Output | PageSnapshot, dialect: str, secrets: Secrets, page: Page | None) -> bytes:
     """Whole, for a caller who has named a file for it."""
     renderer = DIALECTS[dialect](secrets)
     if isinstance(content, ScriptValue):
@@ -95,7 +95,7 @@ def entry_text(renderer: Renderer, entry: Entry, page: Page | None, limit: int) 
             return renderer.tab_list(entry.tabs)
         case BatchPosition():
             return f"Step {entry.number} of {entry.total}: {entry.tool}"
-        case Snapshot():
+        case PageSnapshot():
             return _snapshot(renderer, entry, page, limit)
         case _:
             return output_text(renderer, entry, limit)
@@ -164,13 +164,13 @@ def _view(renderer: Renderer, result: StepResult, limit: int) -> str:
         case Changes(lines=lines):
             rows = [f"{line.marker} {renderer.line(line, LONGEST_TEXT)}" for line in lines]
             return _within(renderer, [wording.CHANGES_HEADING, *rows], limit)
-        case Snapshot() as snapshot:
+        case PageSnapshot() as snapshot:
             same = " (the same content as before, with new refs)" if snapshot.is_unchanged else ""
             heading = f"{renderer.SNAPSHOT_HEADING}{same}\n"
             return heading + _snapshot(renderer, snapshot, result.page, limit - len(heading))
 
 
-def _snapshot(renderer: Renderer, snapshot: Snapshot, page: Page | None, limit: int) -> str:
+def _snapshot(renderer: Renderer, snapshot: PageSnapshot, page: Page | None, limit: int) -> str:
     if not snapshot.lines:
         return renderer.fill(wording.EMPTY_SNAPSHOTS[snapshot.if_empty])
     return _within(renderer, renderer.outline(snapshot.lines, snapshot.longest, page), limit)

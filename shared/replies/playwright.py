@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from . import wording
-from .records import Page, ShownLine, State, TabInfo, TabName
+from .records import LineState, Page, ShownLine, TabInfo, TabName
 from .renderer import Renderer, quoted
 
 _TOOLS = (
@@ -40,7 +40,7 @@ class PlaywrightRenderer(Renderer):
             rows.append(f"- {tab.name.index}:{mark} {place}{context}")
         return "\n".join(rows)
 
-    def _state(self, state: State) -> str:
+    def _state(self, state: LineState) -> str:
         if state.name in wording.STATES:
             return self.fill(wording.STATES[state.name])
         return f"[{state.name}={self.state_value(state)}]" if state.value else f"[{state.name}]"

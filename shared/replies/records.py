@@ -65,7 +65,7 @@ EventKind = Literal[
 ]  # fmt: skip
 
 
-class Event(Record):
+class TabEvent(Record):
     """Something that happened beside the step, or since the last one."""
 
     kind: EventKind
@@ -99,7 +99,7 @@ class BatchPosition(Record):
     tool: str
 
 
-class State(Struct, array_like=True, frozen=True):
+class LineState(Struct, array_like=True, frozen=True):
     name: str
     value: str = ""
     is_text: bool = False
@@ -118,7 +118,7 @@ class ShownLine(Struct, array_like=True, gc=False):
     depth: int
     role: str
     name: str = ""
-    states: list[State] = []
+    states: list[LineState] = []
     text: str = ""
     beyond: int = 0
     """How many more characters its text has."""
@@ -132,7 +132,7 @@ LONGEST_NAME = 500
 LONGEST_TEXT = 2_000
 
 
-class Snapshot(Record, kw_only=True):
+class PageSnapshot(Record, kw_only=True):
     lines: list[ShownLine]
     longest: int = LONGEST_TEXT
     is_unchanged: bool = False
@@ -172,7 +172,7 @@ class Excerpt(Record):
 
 
 Output = ScriptValue | Text | Listing | Excerpt
-Entry = Action | Phrase | SavedFile | TabList | BatchPosition | Snapshot | ScriptValue | Text | Listing | Excerpt
+Entry = Action | Phrase | SavedFile | TabList | BatchPosition | PageSnapshot | ScriptValue | Text | Listing | Excerpt
 
 
 class Page(Record, kw_only=True):
@@ -207,10 +207,10 @@ class StepResult(Struct, kw_only=True, omit_defaults=True):
     entries: list[Entry] = []
     """What was done, in order."""
     output: Output | None = None
-    events: list[Event] = []
+    events: list[TabEvent] = []
     pending: list[Phrase] = []
     page: Page | None = None
-    view: Snapshot | Changes | None = None
+    view: PageSnapshot | Changes | None = None
     images: list[Image] = []
     failure: Failure | None = None
     secrets: Secrets = field(default_factory=Secrets)

@@ -15,13 +15,13 @@ from .records import (
     LONGEST_NAME,
     Action,
     Element,
-    Event,
+    LineState,
     Note,
     Page,
     Phrase,
     Secrets,
     ShownLine,
-    State,
+    TabEvent,
     TabInfo,
     TabName,
     Value,
@@ -97,7 +97,7 @@ class Renderer(ABC):
         target = {"target": action.target} if action.target else {}
         return self.fill(wording.ACTIONS[action.kind], {**action.values, **target})
 
-    def event(self, event: Event) -> str:
+    def event(self, event: TabEvent) -> str:
         return self.fill(wording.EVENTS[event.kind], event.values)
 
     def note(self, note: Note) -> str:
@@ -146,6 +146,6 @@ class Renderer(ABC):
     def text_of(self, line: ShownLine, longest: int) -> str:
         return clip(self.mask.page_text(line.text), longest, line.beyond)
 
-    def state_value(self, state: State) -> str:
+    def state_value(self, state: LineState) -> str:
         value = self.mask.page_text(state.value)
         return quoted(value) if state.is_text else value

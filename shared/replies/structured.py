@@ -15,11 +15,11 @@ from .records import (
     Entry,
     Excerpt,
     Output,
+    PageSnapshot,
     Phrase,
     SavedFile,
     ScriptValue,
     ShownLine,
-    Snapshot,
     StepResult,
     TabList,
     Text,
@@ -94,7 +94,7 @@ def _of_line(line: ShownLine) -> Element:
 
 def _elements_in(record: Entry | Changes | Value | None) -> Iterator[Element]:
     match record:
-        case Snapshot() | Changes() | Excerpt():
+        case PageSnapshot() | Changes() | Excerpt():
             yield from map(_of_line, record.lines)
         case Element():
             yield record

@@ -32,11 +32,11 @@ class PageTool(BrowserTool, kw_only=True):
     pageId: Annotated[float | None, about("Default: the selected page")] = None
 
 
-class Action(PageTool, kw_only=True):
+class ActionTool(PageTool, kw_only=True):
     includeSnapshot: Annotated[bool, about("The whole page, not only its changes")] = False
 
 
-class Recording(PageTool, kw_only=True):
+class SlowTool(PageTool, kw_only=True):
     def seconds(self, settings: ClientSettings) -> float:
         return max(RECORDING_SECONDS, settings.timeout_call / 1000)
 
@@ -46,7 +46,7 @@ def _navigation_seconds(timeout: int, settings: ClientSettings) -> float:
 
 
 @_tool("click")
-class Click(Action, kw_only=True):
+class Click(ActionTool, kw_only=True):
     """Click an element."""
 
     uid: str
@@ -54,14 +54,14 @@ class Click(Action, kw_only=True):
 
 
 @_tool("hover")
-class Hover(Action, kw_only=True):
+class Hover(ActionTool, kw_only=True):
     """Move the mouse over an element."""
 
     uid: str
 
 
 @_tool("drag")
-class Drag(Action, kw_only=True):
+class Drag(ActionTool, kw_only=True):
     """Drag one element onto another."""
 
     from_uid: str
@@ -69,7 +69,7 @@ class Drag(Action, kw_only=True):
 
 
 @_tool("fill")
-class Fill(Action, kw_only=True):
+class Fill(ActionTool, kw_only=True):
     """Set a field: its text, a select's option, or true or false for a checkbox."""
 
     uid: str
@@ -82,14 +82,14 @@ class Field(Struct):
 
 
 @_tool("fill_form")
-class FillForm(Action, kw_only=True):
+class FillForm(ActionTool, kw_only=True):
     """Set several fields."""
 
     elements: list[Field]
 
 
 @_tool("press_key")
-class PressKey(Action, kw_only=True):
+class PressKey(ActionTool, kw_only=True):
     """Press a key, such as Enter or Control+A."""
 
     key: str
@@ -104,7 +104,7 @@ class TypeText(PageTool, kw_only=True):
 
 
 @_tool("upload_file", paths={"filePath": "read", "filePaths": "read"})
-class UploadFile(Action, kw_only=True):
+class UploadFile(ActionTool, kw_only=True):
     """Upload through a file input, or through an element that opens a file chooser."""
 
     uid: str
@@ -241,13 +241,13 @@ class EvaluateScript(PageTool, kw_only=True):
     waitForStableDom: bool = True
 
 
-class Listing(PageTool, kw_only=True):
+class PagedTool(PageTool, kw_only=True):
     pageSize: PageSize = None
     pageIdx: Count = 0
 
 
 @_tool("list_console_messages", read_only=True)
-class ListConsoleMessages(Listing, kw_only=True):
+class ListConsoleMessages(PagedTool, kw_only=True):
     """List the page's console messages."""
 
     types: list[ConsoleType] | None = None
@@ -264,7 +264,7 @@ class GetConsoleMessage(PageTool, kw_only=True):
 
 
 @_tool("list_network_requests", read_only=True)
-class ListNetworkRequests(Listing, kw_only=True):
+class ListNetworkRequests(PagedTool, kw_only=True):
     """List the page's requests."""
 
     resourceTypes: list[ResourceType] | None = None
@@ -283,7 +283,7 @@ class GetNetworkRequest(PageTool, kw_only=True):
 
 
 @_tool("performance_start_trace", paths=SAVES)
-class StartTrace(Recording, kw_only=True):
+class StartTrace(SlowTool, kw_only=True):
     """Record a performance trace. By default it reloads the page, stops, and gives the summary."""
 
     reload: bool = True
@@ -293,7 +293,7 @@ class StartTrace(Recording, kw_only=True):
 
 
 @_tool("performance_stop_trace", paths=SAVES)
-class StopTrace(Recording, kw_only=True):
+class StopTrace(SlowTool, kw_only=True):
     """Stop the trace, and give its summary."""
 
     filePath: Annotated[str | None, about("For Chrome DevTools: .json or .json.gz")] = None
@@ -308,14 +308,14 @@ class AnalyzeInsight(PageTool, kw_only=True):
 
 
 @_tool("take_memory_snapshot", read_only=True, reveals=True, paths=SAVES, aliases=("take_heapsnapshot",))
-class TakeMemorySnapshot(Recording, kw_only=True):
+class TakeMemorySnapshot(SlowTool, kw_only=True):
     """Save the page's heap as a .heapsnapshot file."""
 
     filePath: str
 
 
 @_tool("lighthouse_audit", admin=True, paths={"outputDirPath": "folder"})
-class LighthouseAudit(Recording, kw_only=True):
+class LighthouseAudit(SlowTool, kw_only=True):
     """Run Lighthouse for accessibility, SEO and best practices."""
 
     mode: Annotated[Literal["navigation", "snapshot"], about("navigation reloads the page")] = "navigation"

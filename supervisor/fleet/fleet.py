@@ -114,7 +114,7 @@ class Fleet:
                 alias = instance.row.profile_alias
                 label = f"profile {alias}" if alias else instance.kind_label
                 notice = f"Your instance {instance.id} ({label}) was stopped: {instance.stop_reason}."
-                session.activate(None, None if instance.start_error else notice)
+                session.activate(None, None if instance.start_error else notice, label)
 
     def seat(self, instance: Instance, session: Session, client: Client) -> Seat:
         # A grant for the extension is one for whatever the person has shared, on any network.

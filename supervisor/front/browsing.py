@@ -9,6 +9,7 @@ import msgspec
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
+from ...shared.kinds import Kind
 from ...shared.replies.layout import render
 from ...shared.replies.records import Failure, StepResult, TabList, Text, phrase
 from ...shared.replies.structured import structured
@@ -45,7 +46,7 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
     session, client = request.session, request.caller.client
     await session.handover.agents_turn()
     arguments, seconds = _checked(request, tool)
-    notices = [] if tool.instance_id else _farewell(request, tool)
+    notices = [] if tool.instance_id else _check_not_stopped(request, tool)
     has_tabs = (
         tool.instance_id or session.row.active_instance_id or client.settings.extension or client.settings.cdp_endpoint
     )
@@ -102,20 +103,28 @@ def _default_profile(request: Request) -> str | None:
     return client.settings.profile
 
 
-def _farewell(request: Request, tool: BrowserTool) -> list[str]:
+def _default_browser(request: Request) -> str:
+    settings = request.caller.client.settings
+    if alias := _default_profile(request):
+        return f"{Kind.PROFILE} {alias}"
+    if settings.cdp_endpoint:
+        return Kind.ATTACHED
+    return Kind.EXTENSION if settings.extension else Kind.SCRATCH
+
+
+def _check_not_stopped(request: Request, tool: BrowserTool) -> list[str]:
     """A session whose instance was stopped must not carry on in another browser unawares."""
-    session, settings = request.session, request.caller.client.settings
-    if not (farewell := session.row.farewell):
+    session = request.session
+    notice = session.row.stop_notice
+    stopped = session.row.stopped_browser or ""
+    if not notice:
         return []
     session.activate(None)
-    alias = _default_profile(request)
-    kind = "attached" if settings.cdp_endpoint else "extension" if settings.extension else "scratch"
-    default = f"profile {alias}" if alias else kind
-    same_again = f"({default})".casefold() in farewell.casefold()
+    same_again = stopped.casefold() == _default_browser(request).casefold()
     if same_again and tool.spec.starts_afresh:
-        return [farewell]
+        return [notice]
     advice = "Navigating opens a new one." if same_again else "Call launch_browser; else you go on without its logins."
-    raise FleetError(Code.INSTANCE_STOPPED, f"{farewell} Nothing was done. {advice}")
+    raise FleetError(Code.INSTANCE_STOPPED, f"{notice} Nothing was done. {advice}")
 
 
 async def _instance_for(request: Request, tool: BrowserTool) -> Instance:

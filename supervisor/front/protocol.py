@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import contextlib
 import functools
 import itertools
 from collections.abc import AsyncIterator, Callable
@@ -16,6 +15,7 @@ from mcp.server.stdio import stdio_server
 
 from ...shared import VERSION
 from ...shared.errors import FleetError
+from ...shared.ignoring import ignoring
 from ...shared.settings import END_SESSION, STRUCTURED, ClientSettings
 from ...shared.tools import Tool, listed
 from ...shared.tools.schema import description, published_schema
@@ -56,7 +56,7 @@ def _converted(result: Result) -> types.CallToolResult:
 
 
 async def _report_progress(context: Context, name: str) -> None:
-    with contextlib.suppress(Exception):  # The client may have left.
+    with ignoring("the client has left", Exception):
         for seconds in itertools.count(PROGRESS_SECONDS, PROGRESS_SECONDS):
             await asyncio.sleep(PROGRESS_SECONDS)
             await context.session.report_progress(seconds, None, f"{name} has run for {seconds} s")
@@ -128,7 +128,7 @@ class _Lines:
         self._reader, self._writer = reader, writer
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        with contextlib.suppress(OSError, ValueError):
+        with ignoring("the shim has left, or sent too long a line", OSError, ValueError):
             while line := await self._reader.readline():
                 yield line
 
@@ -137,7 +137,7 @@ class _Lines:
             self._writer.write(text.encode())
 
     async def flush(self) -> None:
-        with contextlib.suppress(OSError):
+        with ignoring("the shim has left", OSError):
             await self._writer.drain()
 
 

@@ -23,7 +23,7 @@ from .records import (
     Refusal,
     Refused,
     Script,
-    Stored,
+    StoredInFrame,
 )
 from .scripts import PROBE, READER, SECRET
 
@@ -121,8 +121,8 @@ class Reader:
     async def observe(self, look: Look) -> Observation:
         return await self._ask("observe", look, Observation)
 
-    async def stored(self, known_version: int) -> Stored:
-        return await self._ask("stored", known_version, Stored)
+    async def stored(self, known_version: int) -> StoredInFrame:
+        return await self._ask("stored", known_version, StoredInFrame)
 
     async def painted(self, then_ms: int = 0) -> None:
         await self._ask("painted", then_ms, None)

@@ -78,7 +78,7 @@ class Announcement(msgspec.Struct):
     """Of its localStorage, if that has changed since it was read."""
 
 
-class Stored(msgspec.Struct):
+class StoredInFrame(msgspec.Struct):
     storage: FrameStorage | None
     cookies: bool
 
@@ -104,7 +104,7 @@ class Outline(msgspec.Struct):
     frames: list[int]
 
 
-class Observation(Stored, rename="camel"):
+class Observation(StoredInFrame, rename="camel"):
     outline: Outline | None
     url: str
     title: str

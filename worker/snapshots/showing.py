@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from ...shared.replies.layout import SPARE_CHARACTERS
-from ...shared.replies.records import LONGEST_TEXT, Element, ShownLine, State
+from ...shared.replies.records import LONGEST_TEXT, Element, LineState, ShownLine
 from .outline import Line
 
 RefFor = Callable[[Line], str]
@@ -14,10 +14,10 @@ _STATE = re.compile(r' \[(\w+)(?:=(?:("(?:[^"\\]|\\.)*")|([^\]]*)))?\]')
 
 
 @functools.lru_cache(maxsize=1_000)
-def states_in(written: str) -> list[State]:
+def states_in(written: str) -> list[LineState]:
     """The reader sends a line's states as one string, since it compares thousands of lines in each reading."""
     return [
-        State(name, json.loads(text), is_text=True) if text else State(name, word)
+        LineState(name, json.loads(text), is_text=True) if text else LineState(name, word)
         for name, text, word in _STATE.findall(written)
     ]
 

@@ -8,8 +8,8 @@ from ...shared.replies.records import (
     Entry,
     Image,
     Output,
+    PageSnapshot,
     Phrase,
-    Snapshot,
     Value,
 )
 from ..tabs.tab import Tab
@@ -19,7 +19,7 @@ class Report:
     def __init__(self) -> None:
         self.entries: list[Entry] = []
         self.output: Output | None = None
-        self.snapshot: Snapshot | None = None
+        self.snapshot: PageSnapshot | None = None
         self.images: list[Image] = []
         self.pending: list[Phrase] = []
         self.page: Tab | None = None
@@ -54,7 +54,7 @@ class Report:
         if pending is not None:
             self.pending = pending
 
-    def show_snapshot(self, tab: Tab, snapshot: Snapshot) -> None:
+    def show_snapshot(self, tab: Tab, snapshot: PageSnapshot) -> None:
         self.page = tab
         self.snapshot = snapshot
 

@@ -3,7 +3,17 @@
 import msgspec
 
 from ...shared.replies.layout import SPARE_CHARACTERS, render
-from ...shared.replies.records import Changes, Event, Failure, Phrase, ScriptValue, Snapshot, StepResult, Text, phrase
+from ...shared.replies.records import (
+    Changes,
+    Failure,
+    PageSnapshot,
+    Phrase,
+    ScriptValue,
+    StepResult,
+    TabEvent,
+    Text,
+    phrase,
+)
 from ...shared.text import byte_size
 from ..addresses import BLANK
 from ..snapshots import changes, outline
@@ -32,7 +42,7 @@ def build_result(step: Step, failure: Failure | None) -> StepResult:
         failure=failure,
         secrets=session.secrets,
     )
-    result.events += [Event("dialog_open", dialog_values(step, tab)) for tab in session.tabs.strip if tab.dialog]
+    result.events += [TabEvent("dialog_open", dialog_values(step, tab)) for tab in session.tabs.strip if tab.dialog]
     if tab := report.page:
         seen = session.tabs.seen(tab)
         result.events += _console_errors(seen.take_console_errors())
@@ -56,7 +66,7 @@ def _trimmed(output: ScriptValue | Text, step: Step) -> ScriptValue | Text:
     return msgspec.structs.replace(output, text=text[:most], size=byte_size(text))
 
 
-def _console_errors(errors: list[ConsoleEntry]) -> list[Event]:
+def _console_errors(errors: list[ConsoleEntry]) -> list[TabEvent]:
     if not errors:
         return []
     others = phrase(" (and {more} more: {browser_console_messages})" if errors[1:] else "", more=len(errors) - 1)
@@ -65,10 +75,10 @@ def _console_errors(errors: list[ConsoleEntry]) -> list[Event]:
     if first_line.startswith("Failed to load resource"):
         cause = "blocked, or unreachable" if "ERR_SOCKS" in first_line else first_line.partition(": ")[2]
         text = phrase("{url:100} did not load: {cause}", url=errors[0].location.rpartition(":")[0], cause=cause)
-    return [Event("console_error", {"text": text, "others": others})]
+    return [TabEvent("console_error", {"text": text, "others": others})]
 
 
-def _what_changed(step: Step, tab: Tab, rest: StepResult) -> Snapshot | Changes | None:
+def _what_changed(step: Step, tab: Tab, rest: StepResult) -> PageSnapshot | Changes | None:
     seen = step.session.tabs.seen(tab)
     old, new = seen.lines, tab.view.lines
     found = None
@@ -87,4 +97,4 @@ def _what_changed(step: Step, tab: Tab, rest: StepResult) -> Snapshot | Changes 
     is_unchanged = not found and bool(old) and [line.content for line in old or ()] == [line.content for line in new]
     lines = outline.fit(outline.fold_options(new), min(budget, RELOAD_BYTES if is_unchanged else NEW_PAGE_BYTES))
     if_empty = "blank" if tab.url == BLANK else "nothing"
-    return Snapshot(lines=shown_lines(lines, issue), is_unchanged=is_unchanged, if_empty=if_empty)
+    return PageSnapshot(lines=shown_lines(lines, issue), is_unchanged=is_unchanged, if_empty=if_empty)

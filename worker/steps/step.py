@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncGenerator, Awaitable, Callable
 
 from ...shared.replies.layout import render_file
-from ...shared.replies.records import Output, Page, SavedFile, Snapshot, phrase
+from ...shared.replies.records import Output, Page, PageSnapshot, SavedFile, phrase
 from ...shared.wire import Call
 from ..browser.browser import Browser
 from ..page.records import Need, Refused
@@ -83,7 +83,7 @@ class Step:
         else:
             self.report.give(output)
 
-    async def save(self, content: Output | Snapshot, filename: str) -> None:
+    async def save(self, content: Output | PageSnapshot, filename: str) -> None:
         tab = self.focus.working_on
         data = render_file(content, self.settings.tools, self.session.secrets, tab and self.page_record(tab))
         self.report.add(SavedFile(phrase("Saved to"), await self.session.files.save(filename, data), len(data)))

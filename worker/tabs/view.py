@@ -16,7 +16,7 @@ from ..addresses import origin_of
 from ..checkpoints.storage import StorageMirror
 from ..page.frames import FRAME_SECONDS, Frame, Frames
 from ..page.reader import Reader
-from ..page.records import DocumentGone, Look, Observation, Refusal, Script, Stored
+from ..page.records import DocumentGone, Look, Observation, Refusal, Script, StoredInFrame
 from ..snapshots.outline import Line, at_depth, note
 
 T = TypeVar("T")
@@ -277,7 +277,7 @@ class View:
         children = [frame for frame in await self._child_frames() if origin_of(frame.url)]
         await asyncio.gather(*map(read, [self._frames.main, *children]))
 
-    def _note_stored(self, document: Document, stored: Stored) -> None:
+    def _note_stored(self, document: Document, stored: StoredInFrame) -> None:
         if stored.cookies:
             self._storage.cookies_changed()
         if stored.storage and origin_of(stored.storage.origin):

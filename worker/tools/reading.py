@@ -10,7 +10,7 @@ from ...shared.errors import Code
 from ...shared.replies.records import (
     LONGEST_TEXT,
     Excerpt,
-    Snapshot,
+    PageSnapshot,
     Text,
     phrase,
 )
@@ -79,7 +79,7 @@ async def snapshot(step: Step, tool: browser.Snapshot) -> None:
     if tool.filename:
         step.report.show_no_page()
         await step.save(
-            Snapshot(lines=shown_lines(lines, issue, WHOLE), longest=WHOLE, if_empty=if_empty), tool.filename
+            PageSnapshot(lines=shown_lines(lines, issue, WHOLE), longest=WHOLE, if_empty=if_empty), tool.filename
         )
         return
     if tool.offset and tool.offset >= len(lines):
@@ -89,7 +89,7 @@ async def snapshot(step: Step, tool: browser.Snapshot) -> None:
     longest = step.reply_limit // 5 if target else LONGEST_TEXT
     fitting = outline.fit(lines, max(step.reply_limit - HEADROOM, 500), tool.offset, longest)
     step.report.show_snapshot(
-        tab, Snapshot(lines=shown_lines(fitting, issue, longest), longest=longest, if_empty=if_empty)
+        tab, PageSnapshot(lines=shown_lines(fitting, issue, longest), longest=longest, if_empty=if_empty)
     )
     if not is_narrowed or seen.lines is None:
         seen.note_page()

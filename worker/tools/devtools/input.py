@@ -17,7 +17,7 @@ from ..handlers import handler
 _TOGGLES = ("checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio")
 
 
-async def _maybe_snapshot(step: Step, tool: tools.Action) -> None:
+async def _maybe_snapshot(step: Step, tool: tools.ActionTool) -> None:
     if tool.includeSnapshot:
         await reading.snapshot(step, browser.Snapshot())
 

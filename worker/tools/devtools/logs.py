@@ -18,7 +18,7 @@ from .. import logs
 from ..handlers import handler
 
 
-def _give_page(step: Step, title: str, lines: Sequence[Phrase], tool: tools.Listing) -> None:
+def _give_page(step: Step, title: str, lines: Sequence[Phrase], tool: tools.PagedTool) -> None:
     size = tool.pageSize or len(lines) or 1
     index = tool.pageIdx if tool.pageSize else 0
     pages = max(1, math.ceil(len(lines) / size))
