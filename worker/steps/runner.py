@@ -22,7 +22,7 @@ Perform = Callable[[Step, Tool], Awaitable[None]]
 
 async def run(step: Step, tool: Tool, begin: Begin, perform: Perform) -> StepResult:
     session = step.session
-    takes_turn = not (tool.spec.skips_queue and session.turn.locked())
+    takes_turn = not (tool.skips_queue and session.turn.locked())
     if takes_turn:
         await _await_turn(step)
     try:
