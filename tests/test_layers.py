@@ -2,11 +2,13 @@
 
 import ast
 import graphlib
+import string
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from browserfleet.shared.replies.layout import DIALECTS
 
 ROOT = Path(__file__).parent.parent
 FORBIDDEN = {
@@ -85,3 +87,25 @@ def test_the_shim_imports_nothing_heavy():
     code = "import sys, browserfleet.supervisor.cli.main, browserfleet.supervisor.cli.shim; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "click" in loaded and not {"asyncio", "mcp", "playwright", "psutil", "sqlite3", "zmq"} & {*loaded}
+
+
+def templates():
+    """Each call that makes a phrase, with its template."""
+    for path in sources("worker"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            name = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+            if name in ("phrase", "say", "StepError"):
+                yield f"{path.name}:{node.lineno}", node.args[-1], {each.arg for each in node.keywords}
+
+
+def test_no_value_is_written_into_a_template():
+    assert not [place for place, template, _ in templates() if ast.JoinedStr in map(type, ast.walk(template))]
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_every_place_in_a_template_is_a_value_or_a_word_of_the_dialect(dialect):
+    written = [(place, each.value, values) for place, each, values in templates() if isinstance(each, ast.Constant)]
+    assert len(written) > 100
+    for place, template, values in written:
+        names = {name for _, name, _, _ in string.Formatter().parse(template) if name}
+        assert names <= values | DIALECTS[dialect].WORDS.keys(), place

@@ -27,7 +27,7 @@ class Reply:
     @property
     def value(self) -> Any:
         """What `browser_evaluate` or `browser_run_code` returned."""
-        if self.data.get("result") is not None and not self.data["result_is_cut"]:
+        if self.data.get("result") is not None and not self.data.get("result_is_cut"):
             return self.data["result"]
         if not (heading := _RESULT_HEADING.search(self.text)):
             raise FleetError(Code.NOT_FOUND, "This reply has no result.")
