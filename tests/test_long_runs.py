@@ -63,10 +63,13 @@ async def test_the_call_log_rotates(bed):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize(("args", "limit"), [([], 100), (["--disk-cache-size=20000000"], 20)])
 async def test_the_cache_of_a_profile_is_bounded(bed, site, args, limit):
     url = site.route(lambda _: Response(bytes(2**20), headers={"Cache-Control": "max-age=3600"}))
-    agent = await bed.agent()
+    agent = await bed.agent(
+        "--timeout-call", 400_000
+    )  # One call fetches 200 MB, beside tests that start many browsers.
     await agent.create_browser_profile(alias="reader")
     await agent.launch_browser(profile_alias="reader", launch_options={"args": args})
     await agent.go(site / "me")

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from ...shared.errors import Code
 from ..errors import StepError
 
-SECONDS = 1.0
+SECONDS = 2.0
 
 
 def compile_pattern(written: str) -> Callable[[str], bool]:
-    """Takes `pattern` or `/pattern/flags`. All searches with the result share one time limit."""
+    """Takes `pattern` or `/pattern/flags`. All searches with the result share one limit of CPU time."""
     import regex  # Unlike `re` it has a timeout. Few calls need it, and every worker would pay for the import.
 
     literal = re.fullmatch(r"/(.+)/([gimsu]*)", written, re.DOTALL)
@@ -25,11 +25,11 @@ def compile_pattern(written: str) -> Callable[[str], bool]:
             pattern=written,
             cause=str(error),
         ) from error
-    end = time.monotonic() + SECONDS
+    end = time.thread_time() + SECONDS
 
     def matches(text: str) -> bool:
         try:
-            return bool(pattern.search(text, timeout=max(end - time.monotonic(), 0.001)))  # pyright: ignore[reportUnknownMemberType]
+            return bool(pattern.search(text, timeout=max(end - time.thread_time(), 0.001)))  # pyright: ignore[reportUnknownMemberType]
         except TimeoutError:
             raise StepError(
                 Code.TIMEOUT, "{pattern:q} takes too long to match. Simplify it.", pattern=written

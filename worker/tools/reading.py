@@ -126,13 +126,17 @@ async def find(step: Step, tool: browser.Find) -> None:
     tab = step.focus.tab()
     await step.settler.look(tab)
     lines = tab.view.lines
-    found = [
-        index
-        for index, line in enumerate(lines)
-        if matches(f'{line.role} "{line.name}"{line.states}: {line.text}')
-        or matches(outline.without_marks(f"{line.name} {line.text}"))
-        or (tool.regex and any(matches(part) for part in (line.name, line.text) if part))
-    ]
+
+    def is_match(line: Line) -> bool:
+        forms = [f'{line.role} "{line.name}"{line.states}: {line.text}']
+        for part in filter(None, (line.name, line.text)):
+            if tool.regex:  # It may be anchored to the part's start or end.
+                forms.append(part)
+            if (plain := outline.without_marks(part)) != part:
+                forms.append(plain)
+        return any(map(matches, forms))
+
+    found = [index for index, line in enumerate(lines) if is_match(line)]
     if not found:
         step.report.say("Nothing on the page matches {wanted:q}.", wanted=tool.text or tool.regex or "")
         return

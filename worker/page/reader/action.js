@@ -5,7 +5,7 @@ import { guardPresses } from "./guard.js";
 import { probe } from "./probe.js";
 import { UNDRAWN } from "./sight.js";
 import { words } from "./text.js";
-import { after, now } from "./time.js";
+import { now, runsScripts } from "./time.js";
 import { catchUpWithProbe } from "./traits.js";
 
 /** After a visible change, only timers due this soon are awaited. */
@@ -39,7 +39,7 @@ export class Action {
 
 /** @type {Action | null} */
 let action = null;
-let cancelExpiry = () => {};
+let expiry = 0;
 /** Whether the DOM may have changed since the last outline. */
 let dirty = true;
 let openedChooser = false;
@@ -86,13 +86,15 @@ function watchDocument() {
 
 /** @param {number} delay Between actions nothing is observed, so an idle page pays nothing. */
 export function closeActionAfter(delay) {
-  cancelExpiry();
-  cancelExpiry = after(delay, () => {
+  if (!runsScripts) return;
+  // A timer goes with its document. A task of the scheduler would keep a page that was left in memory until it is due.
+  clearTimeout(expiry);
+  expiry = setTimeout(() => {
     action = null;
     dirty = true;
     observer.disconnect();
     probe.disarm();
-  });
+  }, delay);
 }
 
 /** @param {number} grace @param {boolean} loading */

@@ -1,12 +1,16 @@
-// Waiting. `setTimeout` never fires in a document that may not run scripts, but the scheduler does.
+// Waiting. It goes by the scheduler: a page can clear the timers of every world, and they never fire in a document
+// that may not run scripts.
 
 export const now = () => performance.now();
 
 /** @type {(delay: number, callback: () => void) => () => void} Gives the function that cancels it. */
 export const after = (delay, callback) => {
-  let cancelled = false;
-  scheduler.postTask(() => cancelled || callback(), { delay: Math.max(0, Math.ceil(delay)) });
-  return () => (cancelled = true);
+  const controller = new AbortController();
+  const task = scheduler.postTask(callback, { delay: Math.max(0, Math.ceil(delay)), signal: controller.signal });
+  task.catch((error) => {
+    if (!controller.signal.aborted) throw error;
+  });
+  return () => controller.abort();
 };
 
 /** @returns {Promise<void>} */
