@@ -7,7 +7,7 @@ from .records import LineState, Page, ShownLine, TabInfo, TabName
 from .renderer import Renderer, quoted
 
 _FIELD_ROLES = {"textbox", "searchbox", "combobox", "spinbutton", "slider", "progressbar", "meter"}
-_SAME_NAMES = ("click", "handle_dialog", "hover", "take_screenshot", "wait_for")
+_SAME_NAMES = ("click", "handle_dialog", "hover", "press_key", "take_screenshot", "wait_for")
 
 
 def _uid(ref: str) -> str:
@@ -20,6 +20,8 @@ class DevtoolsRenderer(Renderer):
         "browser_evaluate": "evaluate_script",
         "browser_file_upload": "upload_file",
         "browser_navigate": "navigate_page",
+        "browser_read": "evaluate_script",
+        "browser_scroll": "evaluate_script",
         "browser_select_option": "fill",
         "browser_snapshot": "take_snapshot",
         "browser_tabs": "list_pages",

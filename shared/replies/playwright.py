@@ -7,8 +7,8 @@ from .records import LineState, Page, ShownLine, TabInfo, TabName
 from .renderer import Renderer, quoted
 
 _TOOLS = (
-    "click", "console_messages", "evaluate", "file_upload", "handle_dialog", "hover", "navigate", "select_option",
-    "snapshot", "tabs", "take_screenshot", "type", "wait_for",
+    "click", "console_messages", "evaluate", "file_upload", "handle_dialog", "hover", "navigate", "press_key", "read",
+    "scroll", "select_option", "snapshot", "tabs", "take_screenshot", "type", "wait_for",
 )  # fmt: skip
 
 

@@ -48,7 +48,7 @@ def phrase(template: str, /, **values: Value) -> Phrase:
 ActionKind = Literal[
     "navigated", "clicked", "double_clicked", "hovered", "dragged", "dropped", "typed", "typed_secret", "typed_keys",
     "pressed", "selected", "chose_files", "cancelled_chooser", "accepted_dialog", "dismissed_dialog", "moved_mouse",
-    "clicked_point", "dragged_mouse", "held_button", "released_button", "turned_wheel",
+    "clicked_point", "dragged_mouse", "held_button", "released_button", "turned_wheel", "set", "scrolled",
 ]  # fmt: skip
 
 

@@ -27,6 +27,8 @@ ACTIONS: dict[ActionKind, str] = {
     "typed_keys": "Typed the text.",
     "pressed": "Pressed {key}.",
     "selected": "Selected {options:q} in {target}.",
+    "set": "Set {target} to {value:q}.",
+    "scrolled": "Scrolled {direction} in {area}.",
     "chose_files": "Chose {files:q}.",
     "cancelled_chooser": "Cancelled the file chooser.",
     "accepted_dialog": "Accepted the {dialog}.",
@@ -75,9 +77,7 @@ NOTES = {
 
 STATES = {
     "pixels": "[pixels only: see it with {browser_take_screenshot}]",
-    "virtual": (
-        "[renders only the rows in view: scroll it with {browser_evaluate}, el => el.scrollBy(0, el.clientHeight)]"
-    ),
+    "virtual": "[renders only the rows in view: get the rest with {browser_read}]",
 }
 
 EMPTY_SNAPSHOTS = {

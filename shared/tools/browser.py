@@ -57,10 +57,19 @@ class Find(BrowserTool, kw_only=True):
 
 @declare(Spec(name="browser_read", read_only=True, paths={"filename": "write"}, spellings=TARGET))
 class Read(ElementTool, kw_only=True):
-    """Read the page, or one element, as Markdown."""
+    """Read the page, one element or a PDF as Markdown. A table, grid or list comes whole, also as CSV or JSON."""
 
+    format: Literal["markdown", "csv", "json"] = "markdown"
+    file: Annotated[str | None, about("Read this download instead")] = None
     offset: Annotated[Count, about("Start at this character")] = 0
     filename: Filename = None
+
+
+@declare(Spec(name="browser_scroll", spellings=TARGET))
+class Scroll(ElementTool, kw_only=True):
+    """Scroll the page, or one element, by a screen or to its end. Shows what came into view."""
+
+    direction: Literal["down", "up", "left", "right", "top", "bottom"] = "down"
 
 
 @declare(Spec(name="browser_click", spellings=TARGET))
@@ -89,7 +98,7 @@ class Drag(BrowserTool, kw_only=True):
 
 @declare(Spec(name="browser_type", spellings=TARGET))
 class Type(ElementTool, kw_only=True):
-    """Replace the text of a field."""
+    """Replace the text of a field or an editor."""
 
     text: str | None = None
     secret: Secret = None
@@ -102,11 +111,12 @@ class PressKey(BrowserTool, kw_only=True):
     """Press a key, such as Enter, ArrowDown or Control+a."""
 
     key: str
+    repeat: Annotated[int, Meta(ge=1, le=1_000)] = 1
 
 
 class FormField(Struct, kw_only=True, omit_defaults=True):
-    name: str
-    type: Literal["textbox", "checkbox", "radio", "combobox", "slider"]
+    name: Annotated[str | None, about("Finds the field, if there is no `ref`")] = None
+    type: Literal["textbox", "checkbox", "radio", "combobox", "slider"] | None = None
     ref: str | None = None
     value: Annotated[str | None, about("true or false for a checkbox; the option's text for a combobox")] = None
     secret: Secret = None
@@ -115,14 +125,14 @@ class FormField(Struct, kw_only=True, omit_defaults=True):
 
 @declare(Spec(name="browser_fill_form", spellings=TARGET))
 class FillForm(BrowserTool, kw_only=True):
-    """Fill several fields."""
+    """Fill several fields, dropdowns and sliders, and check that they hold the values."""
 
     fields: list[FormField]
 
 
 @declare(Spec(name="browser_select_option", spellings=TARGET))
 class SelectOption(ElementTool, kw_only=True):
-    """Choose options of a select, by text or value."""
+    """Choose options of any dropdown or listbox, by text or value."""
 
     values: list[str]
 
@@ -185,6 +195,7 @@ class Screenshot(ElementTool, kw_only=True):
     type: Literal["png", "jpeg", "webp"] | None = None
     filename: str | None = None
     fullPage: bool = False
+    annotate: Annotated[bool, about("Mark controls with their refs")] = False
     scale: Annotated[Literal["css", "device"], unlisted("Count in CSS or in device pixels")] = "css"
 
 

@@ -222,14 +222,34 @@ class SessionTools(Calls):
         *,
         element: str | None = None,
         ref: str | None = None,
+        format: Literal["csv", "json", "markdown"] | None = None,
+        file: str | None = None,
         offset: int | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
     ) -> Reply:
-        """Read the page, or one element, as Markdown."""
+        """Read the page, one element or a PDF as Markdown. A table, grid or list comes whole, also as CSV or JSON."""
         return await self.call(
-            "browser_read", element=element, ref=ref, offset=offset, filename=filename, instance_id=instance_id
+            "browser_read",
+            element=element,
+            ref=ref,
+            format=format,
+            file=file,
+            offset=offset,
+            filename=filename,
+            instance_id=instance_id,
         )
+
+    async def browser_scroll(
+        self,
+        *,
+        element: str | None = None,
+        ref: str | None = None,
+        direction: Literal["bottom", "down", "left", "right", "top", "up"] | None = None,
+        instance_id: int | None = None,
+    ) -> Reply:
+        """Scroll the page, or one element, by a screen or to its end. Shows what came into view."""
+        return await self.call("browser_scroll", element=element, ref=ref, direction=direction, instance_id=instance_id)
 
     async def browser_click(
         self,
@@ -288,7 +308,7 @@ class SessionTools(Calls):
         slowly: bool | None = None,
         instance_id: int | None = None,
     ) -> Reply:
-        """Replace the text of a field."""
+        """Replace the text of a field or an editor."""
         return await self.call(
             "browser_type",
             element=element,
@@ -300,12 +320,12 @@ class SessionTools(Calls):
             instance_id=instance_id,
         )
 
-    async def browser_press_key(self, key: str, *, instance_id: int | None = None) -> Reply:
+    async def browser_press_key(self, key: str, *, repeat: int | None = None, instance_id: int | None = None) -> Reply:
         """Press a key, such as Enter, ArrowDown or Control+a."""
-        return await self.call("browser_press_key", key=key, instance_id=instance_id)
+        return await self.call("browser_press_key", key=key, repeat=repeat, instance_id=instance_id)
 
     async def browser_fill_form(self, fields: Sequence[Mapping[str, Any]], *, instance_id: int | None = None) -> Reply:
-        """Fill several fields."""
+        """Fill several fields, dropdowns and sliders, and check that they hold the values."""
         return await self.call("browser_fill_form", fields=fields, instance_id=instance_id)
 
     async def browser_select_option(
@@ -316,7 +336,7 @@ class SessionTools(Calls):
         ref: str | None = None,
         instance_id: int | None = None,
     ) -> Reply:
-        """Choose options of a select, by text or value."""
+        """Choose options of any dropdown or listbox, by text or value."""
         return await self.call(
             "browser_select_option", element=element, ref=ref, values=values, instance_id=instance_id
         )
@@ -370,6 +390,7 @@ class SessionTools(Calls):
         type: Literal["jpeg", "png", "webp"] | None = None,
         filename: str | None = None,
         fullPage: bool | None = None,
+        annotate: bool | None = None,
         scale: Literal["css", "device"] | None = None,
         instance_id: int | None = None,
     ) -> Reply:
@@ -381,6 +402,7 @@ class SessionTools(Calls):
             type=type,
             filename=filename,
             fullPage=fullPage,
+            annotate=annotate,
             scale=scale,
             instance_id=instance_id,
         )

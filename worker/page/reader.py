@@ -9,7 +9,9 @@ from playwright.async_api import Error
 
 from ...shared.tasks import Tasks
 from . import internals, scripts
+from .content import ContentReader
 from .devtools import Remote, Send, result_of
+from .fields import FieldReader
 from .records import (
     DocumentGone,
     DroppedFile,
@@ -17,7 +19,6 @@ from .records import (
     Look,
     Need,
     Observation,
-    Options,
     Point,
     Prepared,
     Refusal,
@@ -53,6 +54,8 @@ def _exported(name: str) -> str:
 class Reader:
     def __init__(self, remote: Remote) -> None:
         self._remote = remote
+        self.fields = FieldReader(self._ask)
+        self.content = ContentReader(self._ask)
         self.is_gone = False
         self.has_late_probe = False
         """The document is older than the worker, or is one in which init scripts do not run."""
@@ -127,15 +130,6 @@ class Reader:
     async def painted(self, then_ms: int = 0) -> None:
         await self._ask("painted", then_ms, None)
 
-    async def markdown(self, element: int | None) -> str:
-        return await self._ask("markdown", element, str)
-
-    async def boxes(self, elements: list[int]) -> list[list[int]]:
-        return await self._ask("boxes", elements, list[list[int]])
-
-    async def ids_within(self, element: int) -> list[int]:
-        return await self._ask("idsWithin", element, list[int])
-
     async def viewport(self) -> Point:
         return await self._ask("viewport", None, Point)
 
@@ -188,34 +182,6 @@ class Reader:
     async def selector_for(self, element: int) -> str:
         """A Playwright selector that finds the element, until this is called again."""
         return f"{scripts.ENGINE}={await self._ask('lend', element, str)}"
-
-    # Fields.
-
-    async def enter_field(self, element: int, text: str, *, slowly: bool) -> bool:
-        """Makes a field ready for the keyboard. False if it takes no keys, and has been given the text as its value."""
-        return await self._ask("enterField", {"id": element, "text": text, "slowly": slowly}, bool)
-
-    async def enter_secret(self, element: int, text: str) -> bool:
-        """Whether the field holds all of it. No other document can get it, since this call is bound to ours."""
-        return await self._ask("enterSecret", {"id": element, "text": text}, bool)
-
-    async def focus_is_secret(self) -> bool:
-        return await self._ask("focusIsSecret", None, bool)
-
-    async def field_value(self, element: int) -> str | None:
-        return await self._ask("fieldValue", element, str | None)
-
-    async def held_values(self, element: int) -> list[str]:
-        return await self._ask("heldValues", element, list[str])
-
-    async def is_checked(self, element: int) -> bool | None:
-        return await self._ask("isChecked", element, bool | None)
-
-    async def options(self, element: int) -> Options:
-        return await self._ask("listOptions", element, Options)
-
-    async def select(self, element: int, indexes: list[int]) -> None:
-        await self._ask("selectOptions", {"id": element, "indexes": indexes}, None)
 
     async def drop(self, element: int, files: list[DroppedFile], data: dict[str, str]) -> None:
         await self._ask("drop", {"id": element, "files": files, "data": data}, None)

@@ -1,6 +1,7 @@
 """What the probe and the reader are asked, and what they answer."""
 
 import json
+from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 import msgspec
@@ -9,6 +10,8 @@ from playwright.async_api import Error
 from ...shared.replies.records import Element
 
 Point = tuple[float, float]
+Ask = Callable[[str, object, Any], Awaitable[Any]]
+"""Calls a method of the reader with one argument, and decodes its answer as the given type."""
 Need = Literal["enabled", "editable", "point", "scroll", "guard"]
 
 
@@ -127,17 +130,6 @@ class Prepared(msgspec.Struct):
     secret: bool
     point: Point | None = None
     scrolled: bool = False
-
-
-class Option(msgspec.Struct):
-    label: str
-    value: str
-    disabled: bool
-
-
-class Options(msgspec.Struct):
-    multiple: bool
-    options: list[Option]
 
 
 class DroppedFile(msgspec.Struct):

@@ -36,7 +36,7 @@ class Target:
 
     async def value(self) -> str | None:
         with ignoring("the page has left", Error):
-            return await self.reader.field_value(self.id)
+            return await self.reader.fields.field_value(self.id)
         return None
 
 

@@ -1,11 +1,12 @@
-"""Typing, choosing and uploading."""
+"""Typing and choosing."""
 
 from ...shared.errors import Code
 from ...shared.replies.records import Element, Phrase
 from ...shared.tools import browser
 from ..addresses import origin_of
 from ..errors import StepError
-from ..page.records import DocumentGone, Option
+from ..page.fields import Option
+from ..page.records import DocumentGone
 from ..steps.step import Step
 from ..steps.targets import Ready, Target
 from .handlers import handler
@@ -23,7 +24,7 @@ async def _fill(step: Step, target: Target, ready: Ready, text: str, *, slowly: 
         step.session.remember_password(text, target.tab)
     before = (await target.value() or "") if slowly else ""
     async with step.checks.reading(target) as reader:
-        takes_keys = await reader.enter_field(target.id, text, slowly=slowly)
+        takes_keys = await reader.fields.enter_field(target.id, text, slowly=slowly)
     keyboard = target.tab.page.keyboard
     if takes_keys and slowly:
         await keyboard.type(text)
@@ -47,7 +48,7 @@ async def _fill_secret(step: Step, target: Target, ready: Ready, name: str, *, s
     step.session.contexts.main.remember_secret(value)
     by_keys = slowly and target.in_main_frame  # For a code that is spread over several boxes.
     async with step.checks.reading(target) as reader:
-        is_whole = await reader.enter_secret(target.id, "" if by_keys else value)
+        is_whole = await reader.fields.enter_secret(target.id, "" if by_keys else value)
     for key in value if by_keys else "":
         if target.tab.navigating or origin_of(target.tab.url) != origin:
             raise StepError(
@@ -84,12 +85,12 @@ async def _choose(step: Step, target: Target, ready: Ready, values: list[str]) -
             Code.NOT_ACTIONABLE, "{select} is not a <select>. Click it, then click an option.", select=select
         )
     async with step.checks.reading(target) as reader:
-        listed = await reader.options(target.id)
+        listed = await reader.fields.options(target.id)
         indexes = [_option_index(listed.options, value, select) for value in values]
         if len(indexes) > 1 and not listed.multiple:
             raise StepError(Code.INVALID_ARGUMENT, "{select} takes one value only.", select=select)
     step.report.act("selected", select, options=[listed.options[index].label for index in indexes])
-    await target.reader.select(target.id, indexes)
+    await target.reader.fields.select(target.id, indexes)
 
 
 def _option_index(options: list[Option], wanted: str, select: Element) -> int:
@@ -123,12 +124,12 @@ async def _set_checked(step: Step, target: Target, value: str) -> None:
         )
     await step.checks.prepare(target)
     async with step.checks.reading(target) as reader:
-        if await reader.is_checked(target.id) == wanted:
+        if await reader.fields.is_checked(target.id) == wanted:
             return
     await click_on(step, target)
     async with step.checks.reading(target) as reader:
         try:
-            checked = await reader.is_checked(target.id)
+            checked = await reader.fields.is_checked(target.id)
         except DocumentGone:
             checked = None
     if checked is None:
@@ -155,22 +156,3 @@ async def fill_form(step: Step, tool: browser.FillForm) -> None:
         if field.type == "combobox":  # The next field's options may depend on this one.
             await step.settler.settle(target.tab, acted_in=target.document.frame)
     await step.settler.settle(step.focus.tab())
-
-
-@handler
-async def file_upload(step: Step, tool: browser.FileUpload) -> None:
-    tab = step.focus.tab()
-    if not (chooser := tab.dialogs.chooser):
-        raise StepError(Code.NOT_FOUND, "No file chooser is open. Click the page's upload button first.")
-    paths = tool.paths or []
-    if len(paths) > 1 and not chooser.is_multiple():
-        raise StepError(Code.INVALID_ARGUMENT, "This chooser takes one file only.")
-    copies = [await step.session.files.fetch(path) for path in paths]
-    tab.dialogs.forget_chooser()
-    async with step.acting_in(tab):
-        if copies:
-            step.report.act("chose_files", files=[copy.name for copy in copies])
-            await chooser.set_files(copies)
-        else:
-            step.report.act("cancelled_chooser")
-            await chooser.element.dispatch_event("cancel")

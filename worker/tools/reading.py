@@ -1,6 +1,5 @@
-"""Looking at a page: snapshots, search, Markdown and waiting for text."""
+"""Looking at a page: snapshots, search and Markdown."""
 
-import asyncio
 import re
 from collections.abc import Callable, Sequence
 
@@ -12,14 +11,12 @@ from ...shared.replies.records import (
     Excerpt,
     PageSnapshot,
     Text,
-    phrase,
 )
 from ...shared.tools import browser
 from ...shared.tools.base import ElementTool
 from ..addresses import BLANK
 from ..errors import StepError
 from ..snapshots import outline
-from ..snapshots.matching import shows
 from ..snapshots.outline import RECORD, Line
 from ..snapshots.showing import shown_lines
 from ..steps.patterns import compile_pattern
@@ -32,7 +29,6 @@ from .handlers import handler
 HEADROOM = 1_500
 """Bytes of a reply that are kept for the address and events."""
 WHOLE = 2**40
-POLL_SECONDS = 0.05
 _FRAME_PLACEHOLDER = re.compile("\ufdd3(\\d+)\ufdd3")
 
 
@@ -48,7 +44,7 @@ async def _with_boxes(tab: Tab, lines: list[Line]) -> list[Line]:
     boxes: dict[int, list[int]] = {}
     for document in tab.view.documents():
         keys = [line.key for line in lines if line.takes_ref and tab.view.holding(line.key) is document]
-        found = await document.reader.boxes([key - document.base for key in keys])
+        found = await document.reader.content.boxes([key - document.base for key in keys])
         boxes.update(zip(keys, found, strict=True))
     return [
         msgspec.structs.replace(line, states=f"{line.states} [box={','.join(map(str, box))}]")
@@ -101,7 +97,7 @@ async def _lines_of(step: Step, target: Target) -> list[Line]:
         return outline.subtree(view.lines, index)
     # A selector may find a wrapper, which has no line of its own.
     async with step.checks.reading(target) as reader:
-        inside = {target.document.base + each for each in await reader.ids_within(target.id)}
+        inside = {target.document.base + each for each in await reader.content.ids_within(target.id)}
     lines = [line for line in view.lines if abs(line.key) in inside]
     return outline.at_depth(lines, -min((line.depth for line in lines), default=0))
 
@@ -149,7 +145,7 @@ async def find(step: Step, tool: browser.Find) -> None:
 
 
 async def _markdown(document: Document, element: int | None = None) -> str:
-    pieces = _FRAME_PLACEHOLDER.split(await document.reader.markdown(element))
+    pieces = _FRAME_PLACEHOLDER.split(await document.reader.content.markdown(element))
     for index in range(1, len(pieces), 2):
         inner = document.inner.get(document.base + int(pieces[index]))
         pieces[index] = await _markdown(inner) if isinstance(inner, Document) else ""
@@ -172,46 +168,3 @@ async def read(step: Step, tool: browser.Read) -> None:
     end = min(tool.offset + len(page), len(text))
     output = Text(page or "There is no text here.", is_page=True, remaining=len(text) - end, next_offset=end)
     await step.give(output, tool.filename)
-
-
-async def wait_until(step: Step, condition: Callable[[list[Line]], bool], seconds: float) -> bool:
-    tab = step.focus.tab()
-    loop = asyncio.get_running_loop()
-    end = loop.time() + min(seconds, step.deadline.seconds_left)
-    step.report.show_changes(tab)
-    while True:
-        started = loop.time()
-        await step.settler.look(tab)
-        if condition(tab.view.lines):
-            return True
-        if loop.time() >= end:
-            return False
-        # A large page is read less often, to leave it time to run.
-        await asyncio.sleep(min(max(POLL_SECONDS, 2 * (loop.time() - started)), end - loop.time()))
-
-
-@handler
-async def wait_for(step: Step, tool: browser.WaitFor) -> None:
-    def holds(lines: list[Line]) -> bool:
-        return (not tool.text or shows(lines, tool.text)) and not (tool.textGone and shows(lines, tool.textGone))
-
-    if tool.text or tool.textGone:
-        goals = [
-            goal for text, goal in ((tool.text, "{shown:q} is shown"), (tool.textGone, "{gone:q} is gone")) if text
-        ]
-        goal = phrase(" and ".join(goals), shown=tool.text or "", gone=tool.textGone or "")
-        if not await wait_until(step, holds, tool.time or step.deadline.seconds_left):
-            step.report.expect_no_change()
-            raise StepError(
-                Code.TIMEOUT, "Waited in vain until {goal}. Check the page, or give a longer `time`.", goal=goal
-            )
-        step.report.say("{goal}.", goal=goal)
-    elif tool.time is not None:
-        tab = step.focus.tab() if step.focus.current else None
-        await asyncio.sleep(tool.time)
-        step.report.say("Waited {seconds:g} s.", seconds=tool.time)
-        if tab:
-            await step.settler.look(tab)
-            step.report.show_changes(tab)
-    else:
-        raise StepError(Code.INVALID_ARGUMENT, "Give `text`, `textGone` or `time`.")

@@ -65,7 +65,7 @@ async def verify_value(step: Step, tool: tools.VerifyValue) -> None:
     target = await step.find(tool.ref, tool.element, field=True)
     secret = (await step.checks.prepare(target)).facts.secret
     async with step.checks.reading(target) as reader:
-        held = await reader.held_values(target.id)
+        held = await reader.fields.held_values(target.id)
     instead = phrase(" It holds {value:q}.", value=held[0]) if held and not secret else ""
     _verdict(step, tool.value in held, phrase("{named} holds that value", named=target.named), instead)
 

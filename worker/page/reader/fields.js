@@ -8,7 +8,7 @@ import { Refusal, controlOf, describe, resolve } from "./resolve.js";
 import { isButtonInput, isToggle, roleOf } from "./roles.js";
 import { checkedState } from "./states.js";
 import { squeeze, words } from "./text.js";
-import { editorText, markSecret } from "./values.js";
+import { editorText, isSecret, markSecret } from "./values.js";
 
 const EXAMPLES = new Map(
   Object.entries({
@@ -140,3 +140,19 @@ export function takeValidationMessages() {
   invalid.clear();
   return fields.slice(0, 5).map((field) => ({ field: describe(field), message: field.validationMessage.toWellFormed() }));
 }
+
+/** What `fields.py` asks for. */
+export const fieldMethods = {
+  enterField,
+  enterSecret,
+  fieldValue,
+  heldValues,
+  isChecked,
+  listOptions,
+  selectOptions,
+
+  focusIsSecret() {
+    const focused = focusedElement();
+    return focused !== null && isSecret(focused);
+  },
+};

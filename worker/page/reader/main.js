@@ -1,26 +1,23 @@
 // The reader runs in an isolated world, where the page cannot change it. `reader.py` is its facade, and calls `call`.
 import { connect } from "../channel.js";
 import { TIMER_GRACE, arm, currentAction, noteActivation, noteChange, noteCopied, openAction } from "./action.js";
+import { contentMethods } from "./content.js";
 import { dom } from "./dom.js";
 import { drop } from "./drop.js";
-import { enterField, enterSecret, fieldValue, heldValues, isChecked, listOptions, selectOptions } from "./fields.js";
-import { addShadowRoot, focusedElement } from "./flat.js";
+import { fieldMethods } from "./fields.js";
+import { addShadowRoot } from "./flat.js";
 import { expectPress } from "./guard.js";
 import { elementWithId } from "./identity.js";
-import { toMarkdown } from "./markdown.js";
 import { forgetReading } from "./memo.js";
 import { observe, observeIfIdle, possibleCustomControls, stored } from "./observe.js";
-import { currentLines, idsWithin } from "./outline.js";
 import { centreOf, pointThrough } from "./points.js";
 import { probe, probeHandlers } from "./probe.js";
 import { Refusal, adopt, resolve } from "./resolve.js";
 import { settle } from "./settle.js";
-import { visibleRoots } from "./sight.js";
 import { useStorage } from "./storage.js";
 import { prepare } from "./targets.js";
 import { after, nextFrame } from "./time.js";
 import { setInternals } from "./traits.js";
-import { isSecret } from "./values.js";
 
 /** @import { Point } from "./points.js" */
 
@@ -67,16 +64,10 @@ const methods = {
   observe,
   stored,
   prepare,
-  enterField,
-  enterSecret,
-  fieldValue,
-  heldValues,
-  isChecked,
-  listOptions,
-  selectOptions,
+  ...fieldMethods,
+  ...contentMethods,
   drop,
   useStorage,
-  idsWithin: (id) => idsWithin(resolve(id)),
   centreOf: (id) => centreOf(connected(id)),
   viewport: () => [innerWidth, innerHeight],
   painted: (delay) => nextFrame().then(nextFrame).then(() => new Promise((done) => after(delay, () => done(null)))),
@@ -87,25 +78,6 @@ const methods = {
     if (guard) expectPress(null);
     return outer;
   },
-
-  focusIsSecret() {
-    const focused = focusedElement();
-    return focused !== null && isSecret(focused);
-  },
-
-  /** @param {number} id */
-  markdown(id) {
-    currentLines(); // Which gives the frames their ids.
-    return toMarkdown(id ? [resolve(id)] : visibleRoots());
-  },
-
-  /** @param {number[]} ids */
-  boxes: (ids) =>
-    ids.map((id) => {
-      const element = elementWithId(id);
-      const box = element && dom.getBoundingClientRect(element);
-      return box ? [box.x, box.y, box.width, box.height].map(Math.round) : [];
-    }),
 
   /** @param {string} number */
   takeMatches(number) {

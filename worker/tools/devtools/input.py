@@ -11,7 +11,7 @@ from ...errors import StepError
 from ...page.records import Script
 from ...snapshots.matching import shows
 from ...steps.step import Step
-from .. import dialogs, forms, keyboard, mouse, reading, screenshots, scripts
+from .. import dialogs, forms, keyboard, mouse, reading, screenshots, scripts, waiting
 from ..handlers import handler
 
 _TOGGLES = ("checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio")
@@ -62,7 +62,7 @@ async def press_key(step: Step, tool: tools.PressKey) -> None:
 async def type_text(step: Step, tool: tools.TypeText) -> None:
     tab = step.focus.tab()
     async with step.acting_in(tab, grace=keyboard.TYPING_GRACE):
-        if await tab.frames.main.read(lambda reader: reader.focus_is_secret()):
+        if await tab.frames.main.read(lambda reader: reader.fields.focus_is_secret()):
             step.session.remember_password(tool.text, tab)
         await tab.page.keyboard.type(tool.text)
         step.report.act("typed_keys")
@@ -96,7 +96,7 @@ async def handle_dialog(step: Step, tool: tools.HandleDialog) -> None:
 async def wait_for(step: Step, tool: tools.WaitFor) -> None:
     wanted: list[str | Phrase] = [*tool.text]
     seconds = tool.timeout / 1000 or step.deadline.seconds_left
-    if not await reading.wait_until(step, lambda lines: any(shows(lines, text) for text in tool.text), seconds):
+    if not await waiting.wait_until(step, lambda lines: any(shows(lines, text) for text in tool.text), seconds):
         raise StepError(
             Code.TIMEOUT, "Waited in vain for {wanted:q}. Check the page, or give a longer `timeout`.", wanted=wanted
         )
