@@ -105,6 +105,11 @@ def test_masking_is_complete(dialect, middle, before, kind, data):
     assert "Q" not in json.dumps(structured(result, dialect, 40_000, [secret]), ensure_ascii=False)
 
 
+def test_a_page_is_not_called_unchanged_while_something_is_pending():
+    text = render(StepResult(view=Changes([]), pending=[phrase("a timer")]), "playwright", 40_000)
+    assert "Nothing has changed yet." in text and "did not change" not in text
+
+
 def test_a_secret_leaves_refs_and_our_own_words_alone():
     text = render(result_with("1234", Secrets(accounts=["1234", "Clicked", "ref=", "link"])), "playwright", 40_000)
     assert 'Clicked button "••••••••"' in text and re.search(r"- link .* \[ref=e1234\]", text)

@@ -160,7 +160,7 @@ def _view(renderer: Renderer, result: StepResult, limit: int) -> str:
         case None:
             return ""
         case Changes(lines=[]):
-            return "The page did not change."
+            return "Nothing has changed yet." if result.pending else "The page did not change."
         case Changes(lines=lines):
             rows = [f"{line.marker} {renderer.line(line, LONGEST_TEXT)}" for line in lines]
             return _within(renderer, [wording.CHANGES_HEADING, *rows], limit)

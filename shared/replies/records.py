@@ -49,6 +49,7 @@ ActionKind = Literal[
     "navigated", "clicked", "double_clicked", "hovered", "dragged", "dropped", "typed", "typed_secret", "typed_keys",
     "pressed", "selected", "chose_files", "cancelled_chooser", "accepted_dialog", "dismissed_dialog", "moved_mouse",
     "clicked_point", "dragged_mouse", "held_button", "released_button", "turned_wheel", "set", "scrolled",
+    "dragged_before", "dragged_after",
 ]  # fmt: skip
 
 
@@ -61,7 +62,7 @@ class Action(Record):
 EventKind = Literal[
     "dialog_open", "chooser_open", "console_error", "popup_opened", "popup_refused", "popup_lost", "tab_closed",
     "tab_withdrawn", "tab_lost", "tab_reloaded", "tab_left_blank", "form_not_resent", "script_ended", "downloaded",
-    "download_failed", "download_elsewhere", "offline",
+    "download_failed", "download_elsewhere", "offline", "prompt_dismissed", "prompt_open",
 ]  # fmt: skip
 
 

@@ -21,6 +21,8 @@ ACTIONS: dict[ActionKind, str] = {
     "double_clicked": "Double-clicked {target}.",
     "hovered": "Hovered over {target}.",
     "dragged": "Dragged {target} onto {onto}.",
+    "dragged_before": "Dragged {target} to before {onto}.",
+    "dragged_after": "Dragged {target} to after {onto}.",
     "dropped": "Dropped on {target}.",
     "typed": "Typed into {target}.",
     "typed_secret": "Typed the secret {name:q} into {target}.",
@@ -61,6 +63,8 @@ EVENTS: dict[EventKind, str] = {
     "download_failed": "The download of {name:q} failed: {cause}",
     "download_elsewhere": "The browser is saving {name:q} in its own folder.",
     "offline": "Another session has taken this profile offline.",
+    "prompt_dismissed": "The browser asked whether to open {url:100} in another program, which was declined.",
+    "prompt_open": "The browser shows its own {what}, which no tool can answer.{advice}",
 }
 
 NOTES = {
