@@ -29,7 +29,7 @@ SHOWN = {
     "legend": ("<fieldset><legend>Post</legend><input aria-label=Zip></fieldset>", 'group "Post":\n  textbox "Zip"'),
     "svg desc": ("<button><svg><title>Save</title><desc>Made with Sketch</desc></svg></button>", 'button "Save"'),
     "role lists": ("<div role='foo button'>A</div><div role=BUTTON>B</div><div role=foo>C</div>", 'button "A"\nbutton "B"\ngeneric: C'),
-    "corner cell": ("<table><tr><td><th scope=col>A<th>B<tr><th>R<td>1<td>2</table>", 'table:\n  row:\n    cell\n    columnheader "A"\n    columnheader "B"\n  row:\n    rowheader "R"\n    cell "1"\n    cell "2"'),
+    "corner cell": ("<table><tr><td><th scope=col>A<th>B<tr><th>R<td>1<td>2</table>", 'table:\n  row: |  | columnheader "A" | columnheader "B" |\n  row: | R | 1 | 2 |'),
     "generated text": ("<style>[data-m]::before { content: attr(data-m) } @media screen { p { &.x:after { content: '!' } } }</style><p class=x><i data-m=+></i> a</p>", "paragraph: + a!"),
     "generated text of a host": ("<p id=h></p><script>h.attachShadow({mode: 'open'}).innerHTML = '<style>:host::before { content: \"*\" }</style>a'</script>", "paragraph: *a"),
     "counters": ("<style>body { counter-reset: n 3 } p::before { counter-increment: n; content: counter(n, upper-roman) '. ' }</style><p>a<p>b", "paragraph: IV. a\nparagraph: V. b"),
@@ -39,7 +39,7 @@ SHOWN = {
     "aria-hidden icon": ("<i aria-hidden=true class=icon-filter id=i></i><svg aria-hidden=true role=img></svg><script>i.onclick = () => 0</script>", "generic [hint=filter]"),
     "aria-hidden and unseen": ("a<input aria-hidden=true style='opacity: 0'><p aria-hidden=true style='position: absolute; width: 1px; height: 1px; overflow: hidden'>b", "text: a"),
     "declarative closed root": ("<div>light<template shadowrootmode=closed><button>In</button><slot></slot></template></div>", 'generic:\n  button "In"\n  text: light'),
-    "canvas fallback": ("<canvas><table><tr><td>4</table>No canvas here</canvas>", 'canvas [pixels only: see it with browser_take_screenshot]:\n  table:\n    row:\n      cell "4"'),
+    "canvas fallback": ("<canvas><table><tr><td>4</table>No canvas here</canvas>", 'canvas [pixels only: see it with browser_take_screenshot]:\n  table:\n    row: | 4 |'),
     "object fallback": ("<object data=/gone><button>Instead</button></object>", 'button "Instead"'),
     "editor": ("<div contenteditable aria-label=Body>See <a href=/x>this</a></div>", 'textbox "Body": See this\n  link "this":\n    /url: /x'),
     "internals": (CUSTOM, 'checkbox "Own"'),
@@ -47,7 +47,7 @@ SHOWN = {
     "optgroup": ("<select aria-label=S><optgroup label=Old disabled><option>a</optgroup><option>b</select>", 'combobox "S":\n  group "Old" [disabled]:\n    option "a" [disabled]\n  option "b" [selected]'),
     "meaningful markup": ("<p>$19<sup>99</sup> <del>was</del> <ins>is</ins> H<sub>2</sub>O <b style='text-decoration: line-through'>$5</b>", "paragraph: $19^(99) ~~was~~ ++is++ H_(2)O ~~$5~~"),
     "markup in a name": ("<button>$19<sup>99</sup></button><p><s>Done</s>", 'button "$19^(99)"\nparagraph [struck]: Done'),
-    "indentation": ("<table><tr><td><code style='white-space: pre'>    a</code></table><div>&nbsp;&nbsp;b</div>", 'table:\n  row:\n    cell "    a"\ngeneric: "  b"'),
+    "indentation": ("<table><tr><td><code style='white-space: pre'>    a</code></table><div>&nbsp;&nbsp;b</div>", 'table:\n  row: | "    a" |\ngeneric: "  b"'),
     "lines of code": ("<pre><div><i>if</i> a:</div><div><i>  </i>b</div></pre>", 'code: "if a:\\n  b"'),
     "row index": ("<div role=grid aria-rowcount=900><p role=row aria-rowindex=3>c<p role=row aria-rowindex=2>b</div>", "grid [rowcount=900]:\n  row: b\n  row: c"),
     "placed rows": ("<div><p style='position: absolute; top: 40px'>b<p style='position: absolute; top: 0'>a</div>", "paragraph: a\nparagraph: b"),
@@ -71,7 +71,7 @@ SHOWN = {
 
 
 def outline_in(reply):
-    return re.sub(r" \[ref=\w+\]|(?<![^\n ])- ", "", reply.text.partition("### Snapshot\n")[2])
+    return re.sub(r"\n- … To act on a cell.*| \[ref=\w+\]|(?<![^\n ])- ", "", reply.text.partition("### Snapshot\n")[2])
 
 
 @pytest.mark.parametrize("case", SHOWN)

@@ -30,6 +30,8 @@ class DevtoolsRenderer(Renderer):
         "find_or": "",
         "or_find": "",
         "listing_options": "fill takes any of them",
+        "refs": "uids",
+        "finding_others": "for the rest, use take_snapshot",
         "ref_argument": "`uid`",
     }
     RESULT_HEADING = ""
@@ -62,19 +64,22 @@ class DevtoolsRenderer(Renderer):
         return f"{state.name}={self.state_value(LineState(state.name, state.value, is_text=True))}"
 
     def line(self, line: ShownLine, longest: int, has_children: bool = False) -> str:
-        indent = "  " * line.depth
+        start = "  " * line.depth + self.inline(line, longest)
+        return f"{start} {self.cells(line, longest)}" if line.cells else start
+
+    def inline(self, line: ShownLine, longest: int) -> str:
         if line.note:
-            return f"{indent}… {self.note(line.note)}"
+            return f"… {self.note(line.note)}"
         text = quoted(self.text_of(line, longest))
         if line.role.startswith("/"):
-            return f"{indent}{line.role[1:]}={text}"
+            return f"{line.role[1:]}={text}"
         words = [_uid(line.ref)] if line.ref else []
         words.append("StaticText" if line.role == "text" else self.head(line))
         if line.text and line.role in _FIELD_ROLES:
             words.append(f"value={text}")
         elif line.text:
             words.append(f"text={text}" if line.name else text)
-        return indent + " ".join([*words, *map(self._state, line.states)])
+        return " ".join([*words, *map(self._state, line.states)])
 
     def outline(self, lines: Sequence[ShownLine], longest: int, page: Page | None) -> list[str]:
         root = "uid=1_0 RootWebArea {title:q300} url={url:q500}"
@@ -84,4 +89,4 @@ class DevtoolsRenderer(Renderer):
                 rows[-1] += f" {self.line(line, longest).strip()}"
             else:
                 rows.append(f"  {self.line(line, longest)}")
-        return rows
+        return rows + [f"  … {advice}" for advice in self.cell_advice(lines)]

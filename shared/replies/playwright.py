@@ -18,6 +18,8 @@ class PlaywrightRenderer(Renderer):
         "find_or": "browser_find or ",
         "or_find": ", or browser_find",
         "listing_options": "browser_snapshot with its ref lists them",
+        "refs": "refs",
+        "finding_others": "for the rest, use `element` or browser_snapshot",
         "ref_argument": "`ref`",
     }
     RESULT_HEADING = "### Result\n"
@@ -45,20 +47,29 @@ class PlaywrightRenderer(Renderer):
             return self.fill(wording.STATES[state.name])
         return f"[{state.name}={self.state_value(state)}]" if state.value else f"[{state.name}]"
 
+    def _start(self, line: ShownLine) -> str:
+        return " ".join([self.head(line), *map(self._state, line.states), *([self.ref(line.ref)] if line.ref else [])])
+
+    def inline(self, line: ShownLine, longest: int) -> str:
+        if line.note:
+            return f"… {self.note(line.note)}"
+        return f"{self._start(line)}: {quoted(self.text_of(line, longest))}" if line.text else self._start(line)
+
     def line(self, line: ShownLine, longest: int, has_children: bool = False) -> str:
         indent = "  " * line.depth
         if line.note:
             return f"{indent}- … {self.note(line.note)}"
-        words = [f"{indent}-", self.head(line), *map(self._state, line.states)]
-        if line.ref:
-            words.append(self.ref(line.ref))
-        start = " ".join(words)
+        start = f"{indent}- {self._start(line)}"
+        if line.cells:
+            return f"{start}: {self.cells(line, longest)}"
         if not line.text:
             return f"{start}:" if has_children else start
         text = self.text_of(line, longest)
-        # Quoting keeps the white space of code, and keeps a page from starting a line of its own.
-        return f"{start}: {text if text == ' '.join(text.split()) else quoted(text)}"
+        # Quoting keeps the white space of code, and keeps a page from starting a line or a row's cells of its own.
+        is_bare = text == " ".join(text.split()) and not (line.role == "row" and "|" in text)
+        return f"{start}: {text if is_bare else quoted(text)}"
 
     def outline(self, lines: Sequence[ShownLine], longest: int, page: Page | None) -> list[str]:
         next_depths = [*(line.depth for line in lines[1:]), 0]
-        return [self.line(line, longest, depth > line.depth) for line, depth in zip(lines, next_depths, strict=False)]
+        rows = [self.line(line, longest, depth > line.depth) for line, depth in zip(lines, next_depths, strict=False)]
+        return rows + [f"- … {advice}" for advice in self.cell_advice(lines)]

@@ -110,9 +110,20 @@ class LineState(Struct, array_like=True, frozen=True):
 class Note(Struct, frozen=True):
     """Stands in an outline for what is not shown."""
 
-    kind: Literal["lines", "options", "alike", "removed", "changes", "rest", "frame_silent", "frame_private", "frames"]
+    kind: Literal[
+        "lines", "options", "alike", "removed", "changes", "rest", "frame_silent", "frame_private", "frames", "thinned",
+        "emptied", "thinned_long", "covered", "uncovered", "repeated", "repeated_all", "repeats",
+    ]  # fmt: skip
     count: int = 0
     offset: int = 0
+    role: str = ""
+    first: str = ""
+    """With `last`, the page's words at the two ends of what it stands for."""
+    last: str = ""
+
+
+PLAIN_CELLS = {"cell", "gridcell", "rowheader"}
+WRAPPERS = {"text", "generic", "paragraph", "code", "list", "listitem", "group"}
 
 
 class ShownLine(Struct, array_like=True, gc=False):
@@ -127,6 +138,16 @@ class ShownLine(Struct, array_like=True, gc=False):
     marker: str = ""
     """In a list of changes: `+`, `~`, `>`, `x`, or a space for context."""
     note: Note | None = None
+    is_control: bool = False
+    cells: "list[list[ShownLine]]" = []
+    """Of a table row that is one line: each cell, followed by what is in it."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its words are all that a row has to say of it."""
+        if self.is_control or self.states or self.note:
+            return False
+        return not (self.name and self.text) if self.role in PLAIN_CELLS else not self.name and self.role in WRAPPERS
 
 
 LONGEST_NAME = 500
@@ -212,6 +233,8 @@ class StepResult(Struct, kw_only=True, omit_defaults=True):
     pending: list[Phrase] = []
     page: Page | None = None
     view: PageSnapshot | Changes | None = None
+    whole_view: list[ShownLine] = []
+    """The page with what `view` does not repeat, for programs that look up an element in a reply."""
     images: list[Image] = []
     failure: Failure | None = None
     secrets: Secrets = field(default_factory=Secrets)

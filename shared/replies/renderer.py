@@ -33,6 +33,7 @@ _OUR_HEADING = re.compile(
     r"^(?=#{2,3} (?:Result|Events|Page|Pages|Snapshot|Changes|Tabs|Latest page snapshot)\s*(?:$|\()|Note: |Error \[)",
     re.MULTILINE,
 )
+_CELL_SYNTAX = re.compile(r'["\\\[]|uid=|url=')
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -74,6 +75,10 @@ class Renderer(ABC):
     def line(self, line: ShownLine, longest: int, has_children: bool = False) -> str: ...
 
     @abstractmethod
+    def inline(self, line: ShownLine, longest: int) -> str:
+        """As it is written inside a cell."""
+
+    @abstractmethod
     def outline(self, lines: Sequence[ShownLine], longest: int, page: Page | None) -> list[str]:
         """The rows of a snapshot. With a page, it is that whole page's."""
 
@@ -101,7 +106,33 @@ class Renderer(ABC):
         return self.fill(wording.EVENTS[event.kind], event.values)
 
     def note(self, note: Note) -> str:
-        return self.fill(wording.NOTES[note.kind], {"count": note.count, "offset": note.offset})
+        values = {"count": note.count, "offset": note.offset, "first": note.first, "last": note.last}
+        return self.fill(wording.NOTES[note.kind], {**values, "role": Element(role=note.role)})
+
+    def cells(self, row: ShownLine, longest: int) -> str:
+        """Every bar of the page's own follows a backslash, so a bar after a space is a border."""
+        texts = (self._cell(cell, longest).replace("|", r"\|") for cell in row.cells)
+        return "|" + "".join(f" {text} |" for text in texts)
+
+    def _cell(self, lines: Sequence[ShownLine], longest: int) -> str:
+        said = [line for line in lines if line.name or line.text or not line.is_plain]
+        parts: list[str] = []
+        for line in said:
+            if not line.is_plain:
+                parts.append(self.inline(line, longest))
+                continue
+            words = self.text_of(line, longest) or clip(self.mask.page_text(line.name), LONGEST_NAME)
+            is_bare = len(said) == 1 and words == " ".join(words.split()) and not _CELL_SYNTAX.search(words)
+            parts.append(words if is_bare and not words.startswith("…") else quoted(words))
+        return " ".join(["[changed]", *parts] if lines[0].marker == "~" else parts)
+
+    def cell_advice(self, lines: Sequence[ShownLine]) -> list[str]:
+        """A last line for an outline in which some cell's ref is not written."""
+        for row in lines:
+            for number, (cell, *_) in enumerate(row.cells, 1):
+                if row.ref and cell.ref and cell.is_plain and (cell.name or cell.text):
+                    return [self.fill(wording.CELL_REFS, {"example": Phrase(self.ref(f"{row.ref}.{number}"))})]
+        return []
 
     def _value(self, value: Value, style: str) -> str:
         match value:

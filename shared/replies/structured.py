@@ -87,15 +87,18 @@ def _action(renderer: Renderer, action: Action) -> Json:
     return {"kind": action.kind, "target": target, "text": renderer.action(action)}
 
 
-def _of_line(line: ShownLine) -> Element:
-    hint = next((state.value for state in line.states if state.name == "hint"), "")
-    return Element(role=line.role, name=line.name, hint=hint, ref=line.ref)
+def _of_lines(lines: Sequence[ShownLine]) -> Iterator[Element]:
+    for line in lines:
+        hint = next((state.value for state in line.states if state.name == "hint"), "")
+        yield Element(role=line.role, name=line.name, hint=hint, ref=line.ref)
+        for cell in line.cells:
+            yield from _of_lines(cell)
 
 
 def _elements_in(record: Entry | Changes | Value | None) -> Iterator[Element]:
     match record:
         case PageSnapshot() | Changes() | Excerpt():
-            yield from map(_of_line, record.lines)
+            yield from _of_lines(record.lines)
         case Element():
             yield record
         case Phrase():
@@ -106,6 +109,10 @@ def _elements_in(record: Entry | Changes | Value | None) -> Iterator[Element]:
 
 
 def _elements(result: StepResult) -> Iterator[Element]:
-    """Those that the reply shows, in its order."""
-    for record in (*result.entries, result.output, result.view):
+    """Those that the reply shows, in its order. Where it spares the agent a part of the page, in the page's order."""
+    for record in (*result.entries, result.output):
         yield from _elements_in(record)
+    of_page = list(_of_lines(result.whole_view))
+    refs = {element.ref for element in of_page}
+    yield from of_page
+    yield from (element for element in _elements_in(result.view) if element.ref not in refs)

@@ -72,6 +72,14 @@ NOTES = {
     "options": "{count:#more option}: {listing_options}",
     "alike": "{count:#more line} changed in the same way",
     "removed": "{count:,} more removed",
+    "thinned": "{count:,} {role} lines removed; what is left is above",
+    "emptied": "{count:,} {role} lines removed; none is left",
+    "thinned_long": "{count:,} {role} lines removed; left are those above and {offset:,} more: see {browser_snapshot}",
+    "covered": "What was shown before is out of reach while the {role} is open",
+    "uncovered": "The page is in reach again, with its {refs}, and otherwise as it was",
+    "repeated": "as before: {first:q40} to {last:q40}",
+    "repeated_all": "as before",
+    "repeats": "What is as on the page before is left out. Its links to pages keep their {refs}; {finding_others}",
     "changes": "More changes are cut: see {browser_snapshot}{or_find}",
     "rest": "The rest is cut: see {browser_snapshot} with an offset{or_find}",
     "frame_silent": "not loaded, or not answering: {browser_hover} scrolls to a lazy frame",
@@ -90,5 +98,6 @@ EMPTY_SNAPSHOTS = {
     "no_match": "Nothing matches.",
 }
 
+CELL_REFS = "To act on a cell, add its number to its row's: {example}"
 AFTER_PENDING = "If the result is missing, use {browser_wait_for}."
 CHANGES_HEADING = "### Changes (+ added, ~ changed, > moved, x removed)"

@@ -2,13 +2,21 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...shared.errors import Code, FleetError
 
 _RESULT_HEADING = re.compile("^### Result\n", re.MULTILINE)
-_STATES = r'(?: \[(?!ref=)(?:"(?:[^"\\]|\\.)*"|[^\]"])*\])*'
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_STATES = rf'(?: \[(?!ref=)(?:{_STRING}|[^\]"])*\])*'
+_ELEMENT = rf"[\w/-]+(?: (?P<name>{_STRING}))?(?P<states>{_STATES})(?: \[ref=(?P<ref>\w+)\])?"
+_LINE = re.compile(
+    rf'^[^":\n]*?(?P<element>[\w-]+(?: {_STRING})?{_STATES} \[ref=(?P<ref>\w+)\])(?P<rest>.*)', re.MULTILINE
+)
+_PART = re.compile(rf"{_STRING}|{_ELEMENT}")
+_HINT = re.compile(rf"{_STATES} \[hint=({_STRING})\]")
 
 
 @dataclass(frozen=True)
@@ -49,8 +57,35 @@ class Reply:
 
     def _ref_in_text(self, name: str) -> str | None:
         """For a reply that was made from text alone. A page's own words come after a quotation mark or a colon."""
-        written = re.escape(json.dumps(name, ensure_ascii=False))
-        for named in (f" {written}", rf"{_STATES} \[hint={written}\]"):
-            if found := re.search(rf'^[^":\n]*?{named}{_STATES} \[ref=(\w+)\]', self.text, re.MULTILINE):
-                return found[1]
-        return None
+        found = list(_elements_in_text(self.text))
+        written = json.dumps(name, ensure_ascii=False)
+        return next((each.ref for key in ("name", "hint") for each in found if getattr(each, key) == written), None)
+
+
+class _Written(NamedTuple):
+    """An element in a reply's text, with its name and hint in quotation marks."""
+
+    ref: str
+    name: str
+    hint: str = ""
+
+
+def _elements_in_text(text: str) -> Iterator[_Written]:
+    for line in _LINE.finditer(text):
+        yield from _elements_in_part(line["element"])
+        if line["element"].startswith("row ") and line["rest"].startswith(": | "):
+            for number, cell in enumerate(line["rest"].removeprefix(": |").split(" |")[:-1], 1):
+                content = cell.replace(r"\|", "|").removeprefix(" [changed]").strip()
+                if re.fullmatch(_STRING, content):
+                    yield _Written(f"{line['ref']}.{number}", content)
+                elif '"' in content or "[" in content:
+                    yield from _elements_in_part(content)
+                elif content:
+                    yield _Written(f"{line['ref']}.{number}", f'"{content}"')
+
+
+def _elements_in_part(text: str) -> Iterator[_Written]:
+    for found in _PART.finditer(text):
+        if found["ref"]:
+            hint = _HINT.match(found["states"])
+            yield _Written(found["ref"], found["name"] or "", hint[1] if hint else "")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 
 from ..snapshots.outline import Line
 
-_REF = re.compile(r"\[?(?:ref=|@)?((?:f\d+)?e\d{1,15})\]?")
+_REF = re.compile(r"\[?(?:ref=|@)?((?:f\d+)?e\d{1,15}(?:\.\d{1,4})?)\]?")
 
 
 def as_ref(text: str) -> str | None:
     """The ref in `text`, or None if it is a selector."""
-    if uid := re.fullmatch(r"(?:uid=)?1_(\d{1,15})", text.strip()):
+    if uid := re.fullmatch(r"(?:uid=)?1_(\d{1,15}(?:\.\d{1,4})?)", text.strip()):
         return f"e{uid[1]}"
     match = _REF.fullmatch(text.strip())
     return match[1] if match else None
@@ -23,6 +23,8 @@ class Refs:
         self.next = 1
         self._by_key: dict[int, str] = {}
         self._lines: dict[str, Line] = {}
+        self._cells: dict[str, list[Line]] = {}
+        """By a row's ref, as it was last shown in one line."""
         self._prune_at = 0
 
     def issue(self, line: Line) -> str:
@@ -30,7 +32,15 @@ class Refs:
             ref = self._by_key[line.key] = f"e{self.next}"
             self.next += 1
         self._lines[ref] = line
+        if line.cells:
+            self._cells[ref] = [cell[0] for cell in line.cells]
         return ref
+
+    def hand_over(self, old_key: int, line: Line) -> None:
+        """The ref of a link on the page before now stands for the same link on this one."""
+        if line.key not in self._by_key and (ref := self._by_key.pop(old_key, None)):
+            self._by_key[line.key] = ref
+            self._lines[ref] = line
 
     def continue_from(self, number: int) -> None:
         self.next = max(self.next, number)
@@ -40,7 +50,12 @@ class Refs:
         return self._by_key.get(key, "")
 
     def shown_as(self, ref: str) -> Line | None:
-        return self._lines.get(ref)
+        """`e5.2` is the second cell of the row `e5`."""
+        row, _, number = ref.partition(".")
+        if not number:
+            return self._lines.get(ref)
+        cells = self._cells.get(row, [])
+        return cells[int(number) - 1] if 0 < int(number) <= len(cells) and cells[int(number) - 1].takes_ref else None
 
     def prune(self, live_lines: Callable[[], Iterable[Line]]) -> None:
         """Forgets nodes that are gone, once there are many."""
@@ -48,4 +63,5 @@ class Refs:
             live = {line.key for line in live_lines()}
             self._by_key = {key: ref for key, ref in self._by_key.items() if key in live}
             self._lines = {ref: self._lines[ref] for ref in self._by_key.values()}
+            self._cells = {ref: cells for ref, cells in self._cells.items() if ref in self._lines}
             self._prune_at = 2 * len(self._lines)

@@ -1,18 +1,36 @@
 """What differs between two outlines of one page, with enough context to place it."""
 
 import bisect
+import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from ...shared.replies.records import Note
-from .outline import RECORD, Line, ancestors_of, end_of, fold_options, note, short_label, shortened, size_of
+from .outline import (
+    CHANGED,
+    RECORD,
+    Line,
+    ancestors_of,
+    end_of,
+    fold_options,
+    joined_row,
+    note,
+    row_around,
+    short_label,
+    shortened,
+    size_of,
+)
 
 SHOWN_ALIKE = 3
 SHOWN_REMOVED = 8
-_LANDMARKS = {"alert", "alertdialog", "dialog", "form", "iframe", "list", "listbox", "menu", "status", "table"}
+SHOWN_LEFT = 30
+"""Items of a list that has lost many."""
+MOST_ITEM_LINES = 12
+"""Of an item that is left. A longer one is shown by its first words."""
+_LANDMARKS = {"alert", "alertdialog", "dialog", "form", "grid", "iframe", "list", "listbox", "menu", "status", "table"}
 
 
 @dataclass(frozen=True)
@@ -88,54 +106,215 @@ def _context(lines: Sequence[Line], index: int) -> list[int]:
     return []
 
 
+class _Comparison:
+    """Turns the marks on single lines into the lines to show."""
+
+    def __init__(self, old: Sequence[Line], new: Sequence[Line]) -> None:
+        self._old = old
+        self._new = new
+        self._markers, self._kinds, removed = _mark(old, new)
+        self._removed = _roots(old, removed)
+        self._rows: dict[int, Line] = {}
+        self._summarized: set[int] = set()
+        self._lists: list[tuple[int, int, Note]] = []
+        """For each list that has lost many: the index that it ends before, that of its parent, and its note."""
+
+    @functools.cached_property
+    def _index_in_new(self) -> dict[int, int]:
+        return {line.key: index for index, line in enumerate(self._new)}
+
+    def changes(self, most: int) -> list[Change]:
+        self._show_what_is_left()
+        self._join_rows(most)
+        return _fold(self._in_order(most)) + _removals(self._old, self._removed)
+
+    def _show_what_is_left(self) -> None:
+        """Of a list that has lost many items, as by a filter."""
+        groups: dict[tuple[int | None, str], list[int]] = {}
+        for index, parent in _parents(self._old, self._removed if len(self._removed) > 1 else []).items():
+            groups.setdefault((parent, self._old[index].role), []).append(index)
+        explained: set[int] = set()
+        for (old_parent, role), gone in groups.items():
+            are_records = all(self._old[index].flags & RECORD for index in gone)
+            if len(gone) < (2 if are_records else SHOWN_REMOVED + 1):
+                continue
+            parent = -1 if old_parent is None else self._index_in_new[self._old[old_parent].key]
+            if parent >= 0 and row_around(self._new, parent) is not None:
+                continue
+            left = [index for index in _children(self._new, parent) if _is_item(self._new, index, role)]
+            kept = [index for index in left if self._markers.get(index) != "+"]
+            if (len(gone) <= SHOWN_REMOVED and 2 * len(gone) < len(kept)) or (len(gone) <= SHOWN_ALIKE and not kept):
+                continue
+            explained.update(gone)
+            for index in kept[:SHOWN_LEFT]:
+                self._show_unchanged(index)
+            unshown = len(kept[SHOWN_LEFT:])
+            what = Note("thinned_long" if unshown else "thinned" if left else "emptied", len(gone), unshown, role)
+            self._lists.append((end_of(self._new, left[-1]) if left else parent + 1, parent, what))
+        self._removed = [index for index in self._removed if index not in explained]
+
+    def _show_unchanged(self, index: int) -> None:
+        end = end_of(self._new, index)
+        if end - index > MOST_ITEM_LINES and not joined_row(self._new, index):
+            self._summarized.add(index)
+            end = index + 1
+        for each in range(index, end):
+            self._markers.setdefault(each, " ")
+            self._kinds.pop(each, None)  # What is left is not collapsed.
+        if self._markers[index] == ">":
+            self._markers[index] = " "
+
+    def _join_rows(self, most: int) -> None:
+        """A mark inside a table row becomes a mark on the row, and on the cell in its line."""
+        if not any(line.role == "row" for line in self._new):
+            return
+        shrunk: dict[int, set[int]] = {}  # By a row's index, the keys of its lines that have lost a child.
+        lost_from: dict[int, int] = {}
+        for index, parent in _parents(self._old, self._removed).items():
+            if parent is not None and row_around(self._old, parent) is not None:
+                key = self._old[parent].key
+                if (row := row_around(self._new, self._index_in_new[key])) is not None:
+                    shrunk.setdefault(row, set()).add(key)
+                    lost_from[index] = row
+        until = 0
+        unlike = 0
+        kinds: set[object] = set()
+        for index in sorted({*self._markers, *shrunk}):
+            if index < until or (start := row_around(self._new, index)) is None:
+                continue
+            if unlike > most:
+                break
+            if row := joined_row(self._new, start):
+                until = end_of(self._new, start)
+                self._join_row(row, start, until, shrunk.get(start, set()))
+                unlike += self._kinds.get(start) not in kinds
+                kinds.add(self._kinds.get(start, start))
+        self._removed = [index for index in self._removed if lost_from.get(index) not in self._rows]
+
+    def _join_row(self, row: Line, start: int, end: int, shrunk: set[int]) -> None:
+        marked = [index for index in range(start + 1, end) if self._markers.get(index, " ") != " "]
+        changed = shrunk | {self._new[index].key for index in marked}
+        own = self._markers.get(start)
+        kinds = tuple(self._kinds.pop(index, None) for index in ([start] if own == "~" else []) + marked)
+        for index in range(start + 1, end):
+            self._markers.pop(index, None)
+        if own != "+" and changed:
+            self._markers[start] = "~"
+            row = msgspec.structs.replace(row, cells=tuple(_flagged(cell, changed) for cell in row.cells))
+        if kinds and all(kinds) and not shrunk and own in (None, "~"):
+            self._kinds[start] = kinds
+        self._rows[start] = row
+
+    def _in_order(self, most: int) -> list[Change]:
+        new = self._new
+        changes: list[Change] = []
+        seen: Counter[object] = Counter()
+        open_lines: list[int] = []
+        end_of_open: dict[int, int] = {}
+        shown: set[int] = set()
+        lists = sorted(self._lists, key=lambda each: (-each[0], each[1]))
+        moved_until = 0
+
+        def show(marker: str, index: int, *, in_short: bool) -> None:
+            while open_lines and index >= end_of_open[open_lines[-1]]:
+                open_lines.pop()
+            line = _summary(new, index) if in_short else self._rows.get(index, new[index])
+            changes.append(Change(marker, msgspec.structs.replace(line, depth=len(open_lines))))
+            open_lines.append(index)
+            end_of_open[index] = end_of(new, index)
+            shown.add(index)
+
+        def show_context(parent: int) -> None:
+            if parent not in shown:
+                if shown and parent < max(shown):  # It lies around what has been shown, not in it.
+                    open_lines.clear()
+                show(" ", parent, in_short=bool(new[parent].flags & RECORD))
+
+        def end_lists(before: int) -> None:
+            while lists and lists[-1][0] <= before:
+                _, parent, what = lists.pop()
+                if parent >= 0 and not any(parent < index < end_of(new, parent) for index in open_lines):
+                    show_context(parent)
+                depth = sum(index <= parent < end_of_open[index] for index in open_lines)
+                changes.append(Change("x", note(depth, what)))
+
+        last = -1
+        for index in sorted(self._markers):
+            end_lists(index)
+            marker, kind = self._markers[index], self._kinds.get(index)
+            if kind:
+                seen[kind] += 1
+            if seen[kind] > SHOWN_ALIKE or (marker == ">" and index < moved_until) or len(changes) > most:
+                continue
+            follows = last >= 0 and (end_of_open[last] if last in self._rows else last + 1) == index
+            if not follows or new[index].depth < new[last].depth:
+                for parent in _context(new, index):
+                    show_context(parent)
+            show(marker, index, in_short=marker == ">" or index in self._summarized)
+            last = index
+            moved_until = end_of(new, index) if marker == ">" else moved_until
+        end_lists(len(new))
+        if alike := sum(number - SHOWN_ALIKE for number in seen.values() if number > SHOWN_ALIKE):
+            changes.append(Change("~", note(0, Note("alike", alike))))
+        return changes
+
+
 def compare(old: Sequence[Line], new: Sequence[Line], most: int = 2_000) -> list[Change]:
     """Stops after about `most` lines, which no reply has room for."""
-    markers, kinds, removed = _mark(old, new)
-    changes: list[Change] = []
-    seen: Counter[object] = Counter()
-    open_lines: list[int] = []
-    moved_until = 0
+    return _Comparison(old, new).changes(most)
 
-    def show(marker: str, index: int, line: Line) -> None:
-        while open_lines and index >= open_lines[-1]:
-            open_lines.pop()
-        changes.append(Change(marker, msgspec.structs.replace(line, depth=len(open_lines))))
-        open_lines.append(end_of(new, index))
 
-    shown: set[int] = set()
-    for index in sorted(markers):
-        marker = markers[index]
-        if index in kinds:
-            seen[kinds[index]] += 1
-        if seen[kinds.get(index)] > SHOWN_ALIKE or (marker == ">" and index < moved_until) or len(changes) > most:
-            continue
-        if index - 1 not in shown or new[index].depth < new[index - 1].depth:
-            for parent in _context(new, index):
-                if parent not in shown:
-                    if shown and parent < max(shown):  # It lies around what has been shown, not in it.
-                        open_lines.clear()
-                    show(" ", parent, _summary(new, parent) if new[parent].flags & RECORD else new[parent])
-                    shown.add(parent)
-        show(marker, index, _summary(new, index) if marker == ">" else new[index])
-        shown.add(index)
-        moved_until = end_of(new, index) if marker == ">" else moved_until
-    if alike := sum(number - SHOWN_ALIKE for number in seen.values() if number > SHOWN_ALIKE):
-        changes.append(Change("~", note(0, Note("alike", alike))))
-    return _fold(changes) + _removals(old, removed)
+def _flagged(cell: tuple[Line, ...], changed: set[int]) -> tuple[Line, ...]:
+    if not any(line.key in changed for line in cell):
+        return cell
+    return (msgspec.structs.replace(cell[0], flags=cell[0].flags | CHANGED), *cell[1:])
+
+
+def _roots(lines: Sequence[Line], indexes: Sequence[int]) -> list[int]:
+    roots: list[int] = []
+    until = 0
+    for index in indexes:
+        if index >= until:
+            roots.append(index)
+            until = end_of(lines, index)
+    return roots
+
+
+def _parents(lines: Sequence[Line], indexes: Sequence[int]) -> dict[int, int | None]:
+    """Of lines that are given in order, in one pass."""
+    parents: dict[int, int | None] = {}
+    path = list(reversed(ancestors_of(lines, indexes[0]))) if indexes else []
+    wanted = set(indexes)
+    for index in range(indexes[0], indexes[-1] + 1) if indexes else ():
+        while path and lines[path[-1]].depth >= lines[index].depth:
+            path.pop()
+        if index in wanted:
+            parents[index] = path[-1] if path else None
+        path.append(index)
+    return parents
+
+
+def _children(lines: Sequence[Line], parent: int) -> Iterator[int]:
+    """With -1, the outermost lines."""
+    index = parent + 1
+    end = end_of(lines, parent) if parent >= 0 else len(lines)
+    while index < end:
+        yield index
+        index = end_of(lines, index)
+
+
+def _is_item(lines: Sequence[Line], index: int, role: str) -> bool:
+    is_header = role == "row" and any(line.role == "columnheader" for line in lines[index : end_of(lines, index)])
+    return lines[index].role == role and not is_header
 
 
 def _fold(changes: list[Change]) -> list[Change]:
-    markers = {change.line.key: change.marker for change in changes}
-    return [Change(markers.get(line.key, "+"), line) for line in fold_options([change.line for change in changes])]
+    markers = {id(change.line): change.marker for change in changes}
+    folded = fold_options([change.line for change in changes])
+    return [Change(markers.get(id(line), "+"), line) for line in folded]
 
 
-def _removals(old: Sequence[Line], removed: Sequence[int]) -> list[Change]:
-    roots: list[int] = []
-    until = 0
-    for index in removed:
-        if index >= until:
-            roots.append(index)
-            until = end_of(old, index)
+def _removals(old: Sequence[Line], roots: Sequence[int]) -> list[Change]:
     # Key 0 takes no ref: what is gone cannot be acted on.
     lines = [msgspec.structs.replace(_summary(old, index), key=0, depth=0) for index in roots[:SHOWN_REMOVED]]
     if len(roots) > SHOWN_REMOVED:

@@ -6,15 +6,22 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from ...shared.replies.records import LONGEST_NAME, LONGEST_TEXT, Note
+from ...shared.replies.records import LONGEST_NAME, LONGEST_TEXT, PLAIN_CELLS, WRAPPERS, Note
 from ...shared.text import byte_size
 
 CONTROL, RECORD = 1, 2
+CHANGED = 1 << 16
+"""Of a cell in a list of changes. The reader never sets it."""
 LONGEST_LABEL = 80
+MOST_ROW_LINES = 400
+MOST_CELL_LINES = 30
+MOST_ROW_BYTES = 4_000
+_CELL_ROLES = {*PLAIN_CELLS, "columnheader"}
+_NEVER_IN_A_ROW = {"row", "table", "grid", "iframe", "embed", "dialog", "alertdialog", "main", "navigation", "menu"}
 SHOWN_OPTIONS = 10
 _URGENT_ROLES = {"alert", "alertdialog", "dialog", "status"}
 _MARKS = re.compile(r"~~|\+\+|[\^_]\(([^()]*)\)")
-_NOTE_BYTES = 110
+_NOTE_BYTES = 130
 _CLIPPED_BYTES = len("… (1,000,000,000 more characters)") + 4
 _CUT_BYTES = _NOTE_BYTES + 20
 _REF_BYTES = len(" [ref=e1000000]")
@@ -30,6 +37,8 @@ class Line(msgspec.Struct, frozen=True, array_like=True, gc=False):
     text: str
     flags: int
     note: Note | None = None
+    cells: "tuple[tuple[Line, ...], ...]" = ()
+    """Only `joined_row` gives a line these."""
 
     @property
     def takes_ref(self) -> bool:
@@ -58,11 +67,24 @@ def _size_when_shown(text: str, longest: int) -> int:
 def size_of(line: Line, longest: int = LONGEST_TEXT) -> int:
     """At least as many bytes as the line takes in a reply."""
     size = 2 * line.depth + len(f"- {line.role}:\n") + byte_size(line.states)
+    if line.note:
+        size += byte_size(line.note.first[:40] + line.note.last[:40])
     if line.note or "[pixels]" in line.states or "[virtual]" in line.states:
         size += _NOTE_BYTES
     if line.takes_ref:
         size += _REF_BYTES
+    for cell in line.cells:
+        size += len(" | [changed]" if cell[0].flags & CHANGED else " | ")
+        size += sum(_size_in_cell(each, longest) for each in cell)
     return size + _size_when_shown(line.name, LONGEST_NAME) + _size_when_shown(line.text, longest)
+
+
+def _size_in_cell(line: Line, longest: int) -> int:
+    bars = line.name.count("|") + line.text.count("|") + line.states.count("|")
+    is_bare = not (line.name and line.text) if line.role in PLAIN_CELLS else not line.name and line.role in WRAPPERS
+    if is_bare and not (line.states or line.flags & CONTROL):
+        return bars + _size_when_shown(line.name, LONGEST_NAME) + _size_when_shown(line.text, longest)
+    return bars + size_of(line, longest) - 2 * line.depth
 
 
 def end_of(lines: Sequence[Line], index: int) -> int:
@@ -141,10 +163,62 @@ def fold_options(lines: Sequence[Line]) -> list[Line]:
     return [*folded, *lines[position:]]
 
 
+def row_around(lines: Sequence[Line], index: int) -> int | None:
+    """The index of the nearest row that holds a line, or is that line."""
+    depth = lines[index].depth + 1
+    for each in range(index, max(index - MOST_ROW_LINES, -1), -1):
+        if lines[each].depth < depth:
+            if lines[each].role == "row":
+                return each
+            depth = lines[each].depth
+            if not depth:
+                break
+    return None
+
+
+def joined_row(lines: Sequence[Line], index: int) -> Line | None:
+    """A table row with its cells in its own line. None for another line, and for a row that lays out a page."""
+    row = lines[index]
+    if row.role != "row" or row.text or "[box=" in row.states:
+        return None
+    end = end_of(lines, index)
+    if end - index > MOST_ROW_LINES:
+        return None
+    inside = fold_options(lines[index + 1 : end])
+    cells: list[tuple[Line, ...]] = []
+    position = 0
+    while position < len(inside):
+        cell = tuple(inside[position : end_of(inside, position)])
+        if cell[0].role == "generic" and any(line.role in _CELL_ROLES for line in cell):
+            if cell[0].name or cell[0].states or cell[0].flags & CONTROL:
+                return None
+            position += 1  # A grid may wrap its pinned cells, and those that scroll.
+            continue
+        if len(cell) > MOST_CELL_LINES or any(line.role in _NEVER_IN_A_ROW for line in cell):
+            return None
+        cells.append(cell)
+        position += len(cell)
+    if not any(cell[0].role in _CELL_ROLES for cell in cells):
+        return None
+    joined = msgspec.structs.replace(row, cells=tuple(cells))
+    return joined if size_of(joined) - 2 * row.depth <= MOST_ROW_BYTES else None
+
+
+def join_rows(lines: Sequence[Line]) -> list[Line]:
+    joined: list[Line] = []
+    index = 0
+    while index < len(lines):
+        row = joined_row(lines, index)
+        joined.append(row or lines[index])
+        index = end_of(lines, index) if row else index + 1
+    return joined
+
+
 def fit(lines: Sequence[Line], budget: int, offset: int | None = None, longest: int = LONGEST_TEXT) -> list[Line]:
     """What fits in `budget` bytes, with a note for each cut.
 
     With an offset this is a plain page of lines. Without, alerts and dialogs come first, then the main content.
+    A table row is taken whole, and counts as the one line that a reply makes of it.
     """
     chosen: set[int] = set()
 
@@ -152,11 +226,14 @@ def fit(lines: Sequence[Line], budget: int, offset: int | None = None, longest: 
         spent = 2 * _CUT_BYTES
         for index in indexes:
             if index not in chosen:
-                size = size_of(lines[index], longest)
+                row = joined_row(lines, index)
+                if row and size_of(row, longest) > budget // 2:
+                    row = None
+                size = size_of(row or lines[index], longest)
                 if spent + size > allowance and chosen:
                     break
                 spent += size
-                chosen.add(index)
+                chosen.update(range(index, end_of(lines, index) if row else index + 1))
         return spent
 
     def with_ancestors(index: int) -> list[int]:

@@ -4,7 +4,9 @@ import msgspec
 
 from ...shared.replies.layout import SPARE_CHARACTERS, render
 from ...shared.replies.records import (
+    LONGEST_TEXT,
     Changes,
+    Excerpt,
     Failure,
     PageSnapshot,
     Phrase,
@@ -15,17 +17,13 @@ from ...shared.replies.records import (
     phrase,
 )
 from ...shared.text import byte_size
-from ..addresses import BLANK
-from ..snapshots import changes, outline
-from ..snapshots.showing import shown_line, shown_lines
+from ..snapshots.showing import with_joined_rows
 from ..tabs.logs import ConsoleEntry
 from ..tabs.tab import Tab
+from .page_view import PageView
 from .readiness import dialog_values
 from .step import Step
 
-NEW_PAGE_BYTES = 16_000
-CHANGES_BYTES = 8_000
-RELOAD_BYTES = 2_000
 HEADING_BYTES = 100
 LEAST_PAGE_BYTES = 900
 
@@ -42,13 +40,15 @@ def build_result(step: Step, failure: Failure | None) -> StepResult:
         failure=failure,
         secrets=session.secrets,
     )
+    if tab := report.page or step.focus.current:
+        _join_rows(step, tab, result)
     result.events += [TabEvent("dialog_open", dialog_values(step, tab)) for tab in session.tabs.strip if tab.dialog]
     if tab := report.page:
         seen = session.tabs.seen(tab)
         result.events += _console_errors(seen.take_console_errors())
         result.page = step.page_record(tab, is_news=seen.note_address() or report.snapshot is not None)
         if not report.snapshot:
-            result.view = _what_changed(step, tab, result)
+            _add_page(step, tab, result)
     elif step.focus.current:
         result.page = step.page_record(step.focus.current)
     result.next_ref = session.refs.next
@@ -78,23 +78,25 @@ def _console_errors(errors: list[ConsoleEntry]) -> list[TabEvent]:
     return [TabEvent("console_error", {"text": text, "others": others})]
 
 
-def _what_changed(step: Step, tab: Tab, rest: StepResult) -> PageSnapshot | Changes | None:
-    seen = step.session.tabs.seen(tab)
-    old, new = seen.lines, tab.view.lines
-    found = None
-    if old is not None and seen.is_same_document:
-        found = [] if old is new else changes.compare(old, new)
-    seen.note_page()
-    if found == []:
-        return Changes([]) if step.report.says_no_change and not (rest.page and rest.page.is_news) else None
-    taken = byte_size(render(rest, step.settings.tools, step.reply_limit)) + HEADING_BYTES
-    budget = max(step.reply_limit - taken, min(LEAST_PAGE_BYTES, step.reply_limit // 4))
-    issue = step.session.refs.issue
-    # When most of the page is new, the page itself reads better than its changes.
-    if found and (changes.size(found) < min(budget, CHANGES_BYTES) or 2 * len(found) < min(len(new), 4_000)):
-        fitting = changes.fit(found, min(budget, CHANGES_BYTES))
-        return Changes([shown_line(change.line, issue, marker=change.marker) for change in fitting])
-    is_unchanged = not found and bool(old) and [line.content for line in old or ()] == [line.content for line in new]
-    lines = outline.fit(outline.fold_options(new), min(budget, RELOAD_BYTES if is_unchanged else NEW_PAGE_BYTES))
-    if_empty = "blank" if tab.url == BLANK else "nothing"
-    return PageSnapshot(lines=shown_lines(lines, issue), is_unchanged=is_unchanged, if_empty=if_empty)
+def _join_rows(step: Step, tab: Tab, result: StepResult) -> None:
+    refs = step.session.refs
+    for part in (*result.entries, result.output, result.view):
+        if isinstance(part, PageSnapshot | Excerpt):
+            longest = part.longest if isinstance(part, PageSnapshot) else LONGEST_TEXT
+            # What an earlier step of a batch gave may be of the page as it was then.
+            completes = part is result.output and not step.report.position
+            part.lines[:] = with_joined_rows(
+                part.lines, tab.view.lines, refs.issue, refs.shown_as, longest, completes=completes
+            )
+
+
+def _add_page(step: Step, tab: Tab, result: StepResult) -> None:
+    view = PageView(tab, step.session.tabs.seen(tab).note_page(), step.session.refs)
+    if view.is_unchanged:
+        if step.report.says_no_change and not (result.page and result.page.is_news):
+            result.view = Changes([])
+        return
+    taken = byte_size(render(result, step.settings.tools, step.reply_limit)) + HEADING_BYTES
+    result.view = view.within(max(step.reply_limit - taken, min(LEAST_PAGE_BYTES, step.reply_limit // 4)))
+    if step.settings.structured:
+        result.whole_view = view.whole()

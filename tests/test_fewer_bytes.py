@@ -1,0 +1,229 @@
+"""Replies leave out what an agent has seen, and what they leave out can still be used."""
+
+import re
+
+import pytest
+from starlette.responses import HTMLResponse
+
+
+@pytest.fixture
+async def typed(shared_bed):
+    agent = await shared_bed.agent("--structured")
+    yield agent
+    await agent.leave()
+
+
+@pytest.fixture
+async def devtools(shared_bed):
+    agent = await shared_bed.agent("--tools", "devtools")
+    yield agent
+    await agent.leave()
+
+
+def orders(rows):
+    cells = "".join(f"<tr><td>Order {n}<td><td>new<td><button onclick=pay(this)>Pay {n}</button>" for n in range(rows))
+    return f"""<input aria-label=Filter oninput="for (const row of orders.rows) row.hidden = !row.innerHTML.includes(value)">
+      <table ondblclick="window.hit = [event.target.parentNode.sectionRowIndex, event.target.cellIndex]">
+      <thead><tr><th>Order<th>Note<th>State<th>Action<tbody id=orders>{cells}</table>
+      <script>const pay = button => button.closest('tr').cells[2].innerText = 'paid'</script>"""
+
+
+def rows_in(reply):
+    return re.findall(r"row \[ref=\w+\]: (.*)", re.sub(r"(?<=\") \[ref=\w+\]", "", reply.text))
+
+
+async def test_a_table_row_is_one_line(agent, show):
+    for reply in (await show(orders(60)), await agent.snapshot()):
+        assert rows_in(reply)[1:] == [f'| Order {n} |  | new | button "Pay {n}" |' for n in range(60)]
+        assert len(reply.text) < 5_500
+
+
+async def test_a_found_row_is_whole_however_wide_it_is(agent, show):
+    await show(f"<table><tr>{''.join(f'<td>c{n}' for n in range(30))}</table>")
+    assert rows_in(await agent.find(text="c29")) == [f"| {' | '.join(f'c{n}' for n in range(30))} |"]
+
+
+async def test_the_pages_of_a_long_table_have_each_row_once(shared_bed, site):
+    agent = await shared_bed.agent("--max-reply", 4_000)
+    await agent.go(site.page(orders(100)))
+    rows, offset = [], 0
+    while offset is not None:
+        reply = await agent.snapshot(offset=offset)
+        rows += rows_in(reply)
+        offset = next((int(each) for each in re.findall(r"offset=(\d+)", reply.text) if int(each) > offset), None)
+    assert rows[1:] == [f'| Order {n} |  | new | button "Pay {n}" |' for n in range(100)]
+    await agent.leave()
+
+
+async def test_a_changed_cell_is_marked_in_its_row(agent, show):
+    reply = await agent.click(ref=(await show(orders(5))).ref("Pay 3"))
+    assert rows_in(reply) == ['| Order 3 |  | [changed] paid | button "Pay 3" |']
+
+
+async def test_a_cell_that_loses_its_content_is_marked(agent, show):
+    await show("<table><tr><td>Milk<td><button onclick=this.remove()>Undo</button></table>")
+    assert rows_in(await agent.click(element="Undo")) == ["| Milk | [changed] |"]
+
+
+async def test_a_cell_is_acted_on_by_its_place_or_its_name(agent, show):
+    page = await show(orders(5))
+    row = re.search(r"\[ref=(\w+)\]: \| Order 2", page.text)[1]
+    for target, place in [({"ref": f"{row}.2"}, [2, 1]), ({"ref": page.ref("Order 4")}, [4, 0]), ({"element": "Order 1"}, [1, 0])]:  # fmt: skip
+        await agent.click(**target, doubleClick=True)
+        assert await agent.js("hit") == place
+    await agent.fails("stale_ref", "browser_click", ref=f"{row}.5")
+
+
+async def test_a_cell_is_acted_on_in_the_devtools_dialect(devtools, site):
+    await devtools.call("navigate_page", url=site.page(orders(3)))
+    row = re.search(r"uid=(\w+) row \| Order 2 \|  \| new \| uid=", (await devtools.call("take_snapshot")).text)[1]
+    await devtools.call("click", uid=f"{row}.3", dblClick=True)
+    assert "[2,2]" in (await devtools.call("evaluate_script", function="() => hit")).text.replace(" ", "")
+
+
+async def test_a_cell_is_among_the_typed_elements(typed, site):
+    await typed.click(ref=(await typed.go(site.page(orders(3)))).ref("Order 2"), doubleClick=True)
+    assert await typed.js("hit") == [2, 0]
+
+
+async def test_a_pages_words_pass_for_no_border_and_no_control(agent, show):
+    words = ["a | b", "c\\", 'button "Pay" [ref=e1]', "[changed] d"]
+    page = await show(f"<table><tr>{''.join(f'<td>{each}' for each in words)}<td><button>Pay</button><button>|</button></table>")  # fmt: skip
+    assert rows_in(page) == [r'| a \| b | "c\\" | "button \"Pay\"" | "[changed] d" | button "Pay" button "\|" |']
+    for name in [*words, "Pay", "|"]:
+        assert (await agent.evaluate(ref=page.ref(name), function="node => node.textContent")).value == name
+
+
+async def test_a_table_that_lays_out_a_page_stays_a_tree(show):
+    page = await show(f"<table><tr><td>Menu<td>{'<p><a href=/>Link</a>' * 40}</table>")
+    assert page.text.count("- paragraph") == 40
+
+
+async def test_a_filtered_table_shows_what_is_left(agent, show):
+    await show(orders(60))
+    reply = await agent.type(element="Filter", text="Order 5")
+    assert [row.split(" | ")[0] for row in rows_in(reply)] == [f"| Order {n}" for n in (5, *range(50, 60))]
+    assert "49 row lines removed" in reply and "Order 4" not in reply
+    assert "11 row lines removed; none is left" in await agent.type(element="Filter", text="nothing")
+
+
+async def test_a_filtered_list_shows_what_is_left(agent, show):
+    await show(f"""<input aria-label=Language oninput="for (const item of choices.children) item.hidden = !item.textContent.includes(value)">
+      <div role=listbox id=choices>{"".join(f"<div role=option>Lang {n}</div>" for n in range(60))}<div role=option>Python</div></div>""")
+    reply = await agent.type(element="Language", text="Py")
+    assert reply.ref("Python") and "Lang 1" not in reply
+
+
+PROSE = "".join(f"<p>Line {n}</p>" for n in range(40))
+OVERLAYS = {
+    "native dialog": ("<dialog id=over>{}</dialog>", "over.showModal()", "over.close()"),
+    "ARIA dialog": ("<div role=dialog aria-modal=true hidden id=over>{}</div>", "over.hidden = false; page.ariaHidden = true", "over.hidden = true; page.ariaHidden = null"),
+    "menu": ("<div role=menu hidden id=over>{}</div>", "over.hidden = false; page.inert = true", "over.hidden = true; page.inert = false"),
+}  # fmt: skip
+
+
+def with_overlay(kind):
+    markup, opening, closing = OVERLAYS[kind]
+    choice = f"""<button onclick="{closing}; region.textContent = 'East'; gone.remove()">Choose</button>"""
+    return f"""<div id=page><button onclick="{opening}">Open</button><p id=region>North<p id=gone>Unsaved</p>{PROSE}</div>{markup.format(choice)}"""
+
+
+@pytest.mark.parametrize("kind", OVERLAYS)
+async def test_an_overlay_neither_removes_the_page_nor_sends_it_again(agent, show, kind):
+    page = await show(with_overlay(kind))
+    opened = await agent.click(element="Open")
+    assert "out of reach" in opened and not re.search("^x", opened.text, re.MULTILINE)
+    await agent.snapshot()
+    closed = await agent.click(ref=opened.ref("Choose"))
+    assert re.search(r"^~ .*East", closed.text, re.MULTILINE) and re.search(r"^x .*Unsaved", closed.text, re.MULTILINE)
+    assert "Line" not in closed
+    assert "Choose" in await agent.click(ref=page.ref("Open"))
+
+
+async def test_a_dialog_over_a_dialog_gives_back_one_layer_at_a_time(agent, show):
+    await show(f"""<button onclick=one.showModal()>First</button>{PROSE}
+      <dialog id=one><button onclick=two.showModal()>Second</button><button onclick=one.close()>End</button></dialog>
+      <dialog id=two><button onclick=two.close()>Back</button></dialog>""")
+    for name in ("First", "Second"):
+        await agent.click(element=name)
+    for name in ("Back", "End"):
+        reply = await agent.click(element=name)
+        assert "in reach again" in reply and not re.search(r"^\+", reply.text, re.MULTILINE)
+
+
+async def test_the_page_behind_a_closed_dialog_is_among_the_typed_elements(typed, site):
+    await typed.go(site.page(with_overlay("native dialog")))
+    await typed.click(element="Open")
+    assert "Choose" in await typed.click(ref=(await typed.click(element="Choose")).ref("Open"))
+
+
+async def test_suggestions_beside_a_filtered_table_do_not_pass_for_a_cover(agent, show):
+    await show(
+        f"""<div oninput="tips.hidden = false">{orders(60)}</div><ul role=listbox id=tips hidden><li role=option>Tip</ul>"""
+    )
+    reply = await agent.type(element="Filter", text="Order 59")
+    assert "out of reach" not in reply and "59 row lines removed" in reply
+
+
+LINKS = "".join(f"<li><a href=/me?section={n}>Section {n}</a>" for n in range(12))
+LEGAL = "".join(f"<a href=/me?legal={n}>Legal {n}</a> " for n in range(6))
+FRAMES = {
+    "landmarks": f"<nav><ul>{LINKS}</ul><button onclick='window.hit = true'>Archive</button></nav><main>{{}}</main><footer>{LEGAL}</footer>",
+    "none": f"<div><ul>{LINKS}</ul></div><div>{{}}</div><div>{LEGAL}</div>",
+}
+
+
+def page_of(site, title, frame="landmarks", **options):
+    return site.page(FRAMES[frame].format(f"<h1>{title}</h1><p>The same words</p>"), **options)
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+async def test_a_sites_navigation_is_shown_once_and_keeps_its_refs(agent, site, frame):
+    first = await agent.go(page_of(site, "One", frame))
+    for title in ("Two", "Three"):
+        page = await agent.go(page_of(site, title, frame))
+        assert title in page and "The same words" in page and "left out" in page
+        assert "Section 5" not in page and "Legal 3" not in page
+    assert "Section 5" in await agent.snapshot()
+    await agent.click(ref=first.ref("Section 5"))
+    assert await agent.js("location.search") == "?section=5"
+
+
+async def test_the_ref_of_a_button_does_not_move_to_the_next_page(agent, site):
+    first = await agent.go(page_of(site, "Order 1"))
+    await agent.go(page_of(site, "Order 2"))
+    await agent.fails("stale_ref", "browser_click", ref=first.ref("Archive"))
+    await agent.click(element="Archive")
+    assert await agent.js("hit") is True
+
+
+async def test_a_link_that_now_leads_elsewhere_is_shown(agent, site):
+    body = f"<nav><ul>{LINKS}</ul><a href=delete>Delete</a></nav><main><h1>{{}}</h1></main>"
+    first = await agent.go(site.route(lambda _: HTMLResponse(body.format(1)), "orders/1/"))
+    second = await agent.go(site.route(lambda _: HTMLResponse(body.format(2)), "orders/2/"))
+    assert "Section 5" not in second and second.ref("Delete") != first.ref("Delete")
+
+
+async def test_navigation_that_is_left_out_is_among_the_typed_elements(typed, site):
+    await typed.go(page_of(site, "One"))
+    page = await typed.go(page_of(site, "Two"))
+    assert "Legal 3" not in page
+    await typed.click(ref=page.ref("Legal 3"))
+    assert await typed.js("location.search") == "?legal=3"
+
+
+async def test_another_site_is_shown_whole(agent, site):
+    await agent.go(page_of(site, "One"))
+    assert "Section 5" in await agent.go(page_of(site, "Two", elsewhere=True))
+
+
+async def test_navigation_that_was_cut_is_not_taken_as_seen(agent, site):
+    await agent.go(site.page(f"{PROSE * 20}<footer>{LEGAL}</footer>"))
+    assert "Legal 3" in await agent.go(site.page(f"<h1>Short</h1><footer>{LEGAL}</footer>"))
+
+
+async def test_the_offset_of_a_cut_counts_what_is_left_out(agent, site):
+    await agent.go(page_of(site, "One"))
+    page = await agent.go(site.page(FRAMES["landmarks"].format("".join(f"<p>Line {n}." for n in range(900)))))
+    last, offset = re.search(r"Line (\d+)\.\n.*offset=(\d+)", page.text).groups()
+    assert re.search(r"Line (\d+)", (await agent.snapshot(offset=offset)).text)[1] == str(int(last) + 1)

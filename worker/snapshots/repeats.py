@@ -1,0 +1,203 @@
+"""Leaving out the navigation, header, sidebars and footer that a page shares with the one before it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from urllib.parse import urljoin
+
+from ...shared.replies.records import Note
+from .outline import CONTROL, Line, end_of, joined_row, note, row_around, size_of
+
+LEAST_LINKS = 3
+"""For lines to pass as navigation where no landmark says so."""
+TEXT_PER_LINK = 40
+LEAST_RUN_BYTES = 130
+LEAST_BYTES = 300
+"""Less than these is shorter than the notes that would stand for it."""
+_LANDMARKS = {"navigation", "banner", "contentinfo", "complementary", "menubar"}
+_ALWAYS_SHOWN = {
+    "main", "alert", "alertdialog", "dialog", "status", "iframe", "textbox", "searchbox", "combobox", "spinbutton",
+    "slider",
+}  # fmt: skip
+
+
+@dataclass
+class Shortened:
+    lines: list[Line] = field(default_factory=list[Line])
+    origins: list[int] = field(default_factory=list[int])
+    """For each of them, its index in the whole outline."""
+    left_out: list[Line] = field(default_factory=list[Line])
+    links: list[tuple[int, Line]] = field(default_factory=list[tuple[int, Line]])
+    """Those that are left out, each after the key that it had on the page before."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    start: int
+    end: int
+    old_start: int
+    in_landmark: bool
+
+
+def _frame_lines(lines: Sequence[Line]) -> Iterator[tuple[int, bool]]:
+    """The index of each line that may be part of a site's frame, and whether a landmark says that it is."""
+    has_main = any(line.role == "main" for line in lines)
+    content_end = landmark_end = skip_until = 0
+    for index, line in enumerate(lines):
+        if index < skip_until:
+            continue
+        if line.role in _ALWAYS_SHOWN:
+            content_end = max(content_end, end_of(lines, index))
+            skip_until = 0 if line.role == "main" else end_of(lines, index)
+        elif index < landmark_end:
+            yield index, True
+        elif line.role in _LANDMARKS and (index >= content_end or line.role == "navigation"):
+            landmark_end = end_of(lines, index)  # Its own line stays, to say what is left out.
+        elif index >= content_end:
+            is_data = line.role in ("table", "grid") and not has_main and _has_header(lines, index)
+            if is_data:
+                skip_until = end_of(lines, index)
+            elif line.role == "link" or not (line.flags & CONTROL or "[level=1]" in line.states):
+                yield index, False
+
+
+def _has_header(lines: Sequence[Line], table: int) -> bool:
+    return any(line.role == "columnheader" for line in lines[table : table + 10])
+
+
+def _target(address: str, base: str) -> str:
+    try:
+        return address if address.startswith("#") else urljoin(base, address)
+    except ValueError:
+        return address
+
+
+def _shapes(lines: Sequence[Line], url: str, indexes: Sequence[int], numbers: dict[object, int]) -> dict[int, int]:
+    """A number for each line that has only such lines in it. Equal numbers stand for equal subtrees."""
+    shapes: dict[int, int] = {}
+    ends: dict[int, int] = {}
+    for index in reversed(indexes):
+        line = lines[index]
+        children: list[int] = []
+        end = index + 1
+        while end in shapes and lines[end].depth > line.depth:
+            children.append(shapes[end])
+            end = ends[end]
+        if end == len(lines) or lines[end].depth <= line.depth:
+            text = _target(line.text, url) if line.role == "/url" else line.text
+            shapes[index] = numbers.setdefault((line.role, line.name, line.states, text, *children), len(numbers))
+            ends[index] = end
+    return shapes
+
+
+def _runs(
+    old: Sequence[Line], old_url: str, new: Sequence[Line], url: str, was_shown: Callable[[Line], bool]
+) -> list[_Run]:
+    known: list[int] = []
+    is_known = False
+    for index, _ in _frame_lines(old):
+        is_known = was_shown(old[index]) if old[index].takes_ref else is_known
+        if is_known and not old[index].note:
+            known.append(index)
+    if not known:
+        return []
+    numbers: dict[object, int] = {}
+    old_shapes = _shapes(old, old_url, known, numbers)
+    places: dict[int, list[int]] = {}
+    for index, shape in old_shapes.items():
+        places.setdefault(shape, []).append(index)
+    frame = dict(_frame_lines(new))
+    shapes = _shapes(new, url, list(frame), numbers)
+    runs: list[_Run] = []
+    used: set[int] = set()
+    until = 0
+    for index in sorted(shapes):
+        if index < until:
+            continue
+        end = end_of(new, index)
+        last = runs[-1] if runs and runs[-1].end == index and runs[-1].in_landmark == frame[index] else None
+        following = last.old_start + index - last.start if last else -1
+        free = places.get(shapes[index], [])
+        while free and free[-1] in used:
+            free.pop()
+        if last and following not in used and old_shapes.get(following) == shapes[index]:
+            runs[-1] = replace(last, end=end)
+        elif free and new[index].key > 0:
+            following = free[-1]
+            runs.append(_Run(index, end, following, frame[index]))
+        else:
+            continue
+        used.update(range(following, following + end - index))
+        until = end
+    return runs
+
+
+def _size(lines: Sequence[Line], run: _Run) -> int:
+    return sum(size_of(line) for line in lines[run.start : run.end])
+
+
+def _is_worth_it(lines: Sequence[Line], run: _Run, in_rows: set[int]) -> bool:
+    inside = lines[run.start : run.end]
+    if run.start in in_rows or _size(lines, run) < LEAST_RUN_BYTES or not _labels(inside):
+        return False
+    links = sum(line.role == "link" for line in inside)
+    prose = sum(len(line.name + line.text) for line in inside if line.role not in ("link", "/url"))
+    return run.in_landmark or (links >= LEAST_LINKS and prose <= links * TEXT_PER_LINK)
+
+
+def _labels(lines: Sequence[Line]) -> list[str]:
+    return [line.name or line.text for line in lines if line.key > 0 and (line.name or line.text)]
+
+
+def _inside_rows(lines: Sequence[Line], runs: Sequence[_Run]) -> set[int]:
+    """Those starts of runs that lie inside a row that is one line, whose cells have to keep their places."""
+    starts: set[int] = set()
+    for run in runs:
+        row = row_around(lines, run.start)
+        if row is not None and row != run.start and joined_row(lines, row):
+            starts.add(run.start)
+    return starts
+
+
+def _stand_in(old: Sequence[Line], new: Sequence[Line], run: _Run) -> Line:
+    inside = new[run.start : run.end]
+    depth = min(line.depth for line in inside)
+    labels = _labels(inside)
+    old_end = run.old_start + len(inside)
+    is_whole = _fills_landmark(new, run.start, run.end) and _fills_landmark(old, run.old_start, old_end)
+    if is_whole and new[run.start - 1].name and new[run.start - 1].content == old[run.old_start - 1].content:
+        return note(depth, Note("repeated_all"))
+    return note(depth, Note("repeated", first=labels[0], last=labels[-1]))
+
+
+def _fills_landmark(lines: Sequence[Line], start: int, end: int) -> bool:
+    return start > 0 and lines[start - 1].role in _LANDMARKS and end_of(lines, start - 1) == end
+
+
+def _leads_to_a_page(lines: Sequence[Line], index: int) -> bool:
+    """Any other control may act on the record that its page shows, which is now another."""
+    address = lines[index + 1] if lines[index].role == "link" and index + 1 < len(lines) else None
+    return address is not None and address.role == "/url" and (address.text[:1] != "#" or "/" in address.text)
+
+
+def without_repeats(
+    old: Sequence[Line], old_url: str, new: Sequence[Line], url: str, was_shown: Callable[[Line], bool]
+) -> Shortened | None:
+    """None if too little is repeated. Only what `was_shown` of the page before is left out."""
+    runs = _runs(old, old_url, new, url, was_shown)
+    in_rows = _inside_rows(new, runs)
+    runs = [run for run in runs if _is_worth_it(new, run, in_rows)]
+    if sum(_size(new, run) for run in runs) < LEAST_BYTES:
+        return None
+    result = Shortened()
+    position = 0
+    for run in runs:
+        result.lines += [*new[position : run.start], _stand_in(old, new, run)]
+        result.origins += range(position, run.start + 1)
+        result.left_out += new[run.start : run.end]
+        for index in range(run.start, run.end):
+            if _leads_to_a_page(new, index):
+                result.links.append((old[run.old_start + index - run.start].key, new[index]))
+        position = run.end
+    result.lines += new[position:]
+    result.origins += range(position, len(new))
+    return result

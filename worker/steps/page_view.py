@@ -1,0 +1,111 @@
+"""What a reply shows of the page: its changes, or the page without what the session has seen of its site."""
+
+import msgspec
+
+from ...shared.replies.records import Changes, Note, PageSnapshot, ShownLine
+from ..addresses import BLANK, origin_of
+from ..sessions.refs import Refs
+from ..sessions.seen import Before
+from ..snapshots import changes, outline
+from ..snapshots.changes import Change
+from ..snapshots.outline import Line
+from ..snapshots.repeats import Shortened, without_repeats
+from ..snapshots.showing import shown_line, shown_lines, with_joined_rows
+from ..tabs.tab import Tab
+
+NEW_PAGE_BYTES = 16_000
+CHANGES_BYTES = 8_000
+RELOAD_BYTES = 2_000
+
+
+class PageView:
+    def __init__(self, tab: Tab, before: Before, refs: Refs) -> None:
+        self._url = tab.url
+        self._lines = tab.view.lines
+        self._before = before
+        self._refs = refs
+        self._spares_lines = before.is_uncovered
+        self._changes = self._compare()
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self._changes == []
+
+    def _compare(self) -> list[Change] | None:
+        before = self._before
+        if before.lines is None or not before.is_same_document:
+            return None
+        found = [] if before.lines is self._lines else changes.compare(before.lines, self._lines)
+        if before.covered_by:
+            found.insert(0, Change(" ", outline.note(0, Note("covered", role=before.covered_by.role))))
+        elif before.is_uncovered:
+            found.insert(0, Change(" ", outline.note(0, Note("uncovered"))))
+        return found
+
+    def within(self, budget: int) -> PageSnapshot | Changes:
+        found = self._changes
+        room = min(budget, CHANGES_BYTES)
+        if not found:
+            return self._page(budget, self._shortened())
+        size = changes.size(found)
+        # When most of the page is new, the page itself reads better than its changes.
+        if size >= room and 2 * len(found) >= min(len(outline.join_rows(self._lines[:20_000])), 4_000):
+            return self._page(budget, self._shortened())
+        # An app that changes its address may have drawn its navigation anew.
+        shortened = self._shortened() if self._url != self._before.url else None
+        if shortened and len(shortened.lines) < size and sum(map(outline.size_of, shortened.lines)) < size:
+            return self._page(budget, shortened)
+        fitting = changes.fit(found, room)
+        return Changes([shown_line(change.line, self._refs.issue, marker=change.marker) for change in fitting])
+
+    def whole(self) -> list[ShownLine]:
+        """The page as a first reply would show it, if this one has spared the agent a part of that."""
+        if not self._spares_lines:
+            return []
+        return shown_lines(outline.fit(outline.fold_options(self._lines), NEW_PAGE_BYTES), self._refs.issue)
+
+    def _is_reloaded(self) -> bool:
+        old = self._before.lines
+        if self._changes or not old or len(old) != len(self._lines):
+            return False
+        return all(earlier.content == line.content for earlier, line in zip(old, self._lines, strict=True))
+
+    def _shortened(self) -> Shortened | None:
+        old, old_url = self._before.lines, self._before.url
+        if not old or origin_of(old_url) != origin_of(self._url) or self._is_reloaded():
+            return None
+        old, new = outline.fold_options(old), outline.fold_options(self._lines)
+        return without_repeats(old, old_url, new, self._url, lambda line: bool(self._refs.of_key(line.key)))
+
+    def _page(self, budget: int, shortened: Shortened | None) -> PageSnapshot:
+        is_reloaded = self._is_reloaded()
+        budget = min(budget, RELOAD_BYTES if is_reloaded else NEW_PAGE_BYTES)
+        if shortened:
+            lines = self._fit_shortened(shortened, budget)
+        else:
+            lines = outline.fit(outline.fold_options(self._lines), budget)
+        refs = self._refs
+        shown = with_joined_rows(shown_lines(lines, refs.issue), self._lines, refs.issue, refs.shown_as)
+        for line in shortened.left_out if shortened else ():
+            if line.takes_ref:  # It counts as shown, and so is left out of the next page too.
+                refs.issue(line)
+        return PageSnapshot(
+            lines=shown, is_unchanged=is_reloaded, if_empty="blank" if self._url == BLANK else "nothing"
+        )
+
+    def _fit_shortened(self, shortened: Shortened, budget: int) -> list[Line]:
+        self._spares_lines = True
+        present = {line.key for line in self._lines}
+        for old_key, link in shortened.links:
+            if old_key not in present:
+                self._refs.hand_over(old_key, link)
+        last = outline.note(0, Note("repeats"))
+        lines = outline.fit(shortened.lines, budget - outline.size_of(last))
+        return [*(_with_whole_offset(line, shortened.origins) for line in lines), last]
+
+
+def _with_whole_offset(line: Line, origins: list[int]) -> Line:
+    """`browser_snapshot` counts the lines that are left out here."""
+    if not (line.note and line.note.kind == "lines"):
+        return line
+    return outline.note(line.depth, msgspec.structs.replace(line.note, offset=origins[line.note.offset]))
