@@ -1,14 +1,41 @@
 """The part of the reader that fills fields, and tells what they hold."""
 
+from typing import Literal
+
 import msgspec
 
 from .records import Ask
+
+Kind = Literal["text", "editor", "select", "datalist", "dropdown", "slider", "toggle", "none"]
+
+
+class Field(msgspec.Struct, rename="camel"):
+    """The field that an element stands for: itself, its label's control, or the working part of its widget."""
+
+    id: int
+    kind: Kind
+    takes_text: bool
+    concealed: bool
+    """It is a select that the page hides behind a picture of its own."""
+    key_sink: bool
+    """It takes the keys for an editor that draws its text elsewhere."""
+    is_part: bool
+    """It is a paragraph, say, of a larger editor."""
+    boxes: int
+    """How many fields of one character stand in a row from here on."""
+
+
+class Entered(msgspec.Struct):
+    outcome: Literal["ready", "filled", "read_only"]
+    """`ready` for the keyboard, or `filled` without it."""
+    before: str
 
 
 class Option(msgspec.Struct):
     label: str
     value: str
     disabled: bool
+    selected: bool
 
 
 class Options(msgspec.Struct):
@@ -16,13 +43,79 @@ class Options(msgspec.Struct):
     options: list[Option]
 
 
+class DropdownState(msgspec.Struct, rename="camel"):
+    standing: bool
+    """It is a list itself, and never closes."""
+    open: bool
+    options: int
+    multiple: bool
+    """It says that it takes several. Not all that do say so."""
+    searchable: bool
+    in_dialog: bool
+    text: str
+    """What its own input holds, which may be a choice or only a search."""
+    shown: list[str]
+    """The pieces of text in its box."""
+    chips: list[str]
+    """Those of them that have a cross to remove them."""
+    marked: list[str] | None
+    """The options on show that are marked as selected, if any has such a state."""
+    backing: list[str] | None
+    """What is selected in the hidden select behind it, if there is one."""
+
+
+class DrawnOption(msgspec.Struct):
+    id: int
+    label: str
+    disabled: bool
+    marked: bool | None
+    role: str
+
+
+class OptionSearch(msgspec.Struct):
+    option: DrawnOption | None
+    labels: list[str]
+    """Those that were seen in its place."""
+    whole: bool
+    """The list was seen to its end."""
+
+
+class Opener(msgspec.Struct, rename="camel"):
+    id: int
+    by_keys: bool
+    """The control lies under its own value, so that `id` is the box around it."""
+    reachable: bool
+
+
+class SliderState(msgspec.Struct, rename="camel"):
+    now: float
+    least: float
+    most: float
+    step: float
+    """0 if it is not stated."""
+    text: str
+    native: bool
+    vertical: bool
+    read_only: bool
+    focused: bool
+
+
 class FieldReader:
+    """What tells a state gives None once the field has left the page."""
+
     def __init__(self, ask: Ask) -> None:
         self._ask = ask
 
-    async def enter_field(self, element: int, text: str, *, slowly: bool) -> bool:
-        """Makes a field ready for the keyboard. False if it takes no keys, and has been given the text as its value."""
-        return await self._ask("enterField", {"id": element, "text": text, "slowly": slowly}, bool)
+    async def inspect(self, element: int) -> Field:
+        return await self._ask("inspectField", element, Field)
+
+    # Text.
+
+    async def enter_field(self, element: int, text: str, *, slowly: bool) -> Entered:
+        return await self._ask("enterField", {"id": element, "text": text, "slowly": slowly}, Entered)
+
+    async def enter_code_box(self, first: int, index: int) -> None:
+        await self._ask("enterCodeBox", {"id": first, "index": index}, None)
 
     async def enter_secret(self, element: int, text: str) -> bool:
         """Whether the field holds all of it. No other document can get it, since this call is bound to ours."""
@@ -34,14 +127,67 @@ class FieldReader:
     async def field_value(self, element: int) -> str | None:
         return await self._ask("fieldValue", element, str | None)
 
+    async def code_value(self, first: int) -> str | None:
+        """What a row of boxes holds together. None if it is no such row."""
+        return await self._ask("codeValue", first, str | None)
+
     async def held_values(self, element: int) -> list[str]:
         return await self._ask("heldValues", element, list[str])
+
+    async def paste(self, editor: int, text: str, *, markup: bool) -> bool:
+        """Over the selection. False if the editor has not taken it."""
+        return await self._ask("paste", {"id": editor, "text": text, "markup": markup}, bool)
+
+    async def copy(self, editor: int) -> str | None:
+        """The selection, if the editor tells it."""
+        return await self._ask("copy", editor, str | None)
+
+    # Choices.
 
     async def is_checked(self, element: int) -> bool | None:
         return await self._ask("isChecked", element, bool | None)
 
-    async def options(self, element: int) -> Options:
-        return await self._ask("listOptions", element, Options)
+    async def options(self, element: int) -> Options | None:
+        return await self._ask("listOptions", element, Options | None)
 
     async def select(self, element: int, indexes: list[int]) -> None:
         await self._ask("selectOptions", {"id": element, "indexes": indexes}, None)
+
+    async def note_other_lists(self, dropdown: int) -> None:
+        """A list that appears from now on is taken for its own, if it names none."""
+        await self._ask("noteOtherLists", dropdown, None)
+
+    async def dropdown_state(self, dropdown: int) -> DropdownState | None:
+        return await self._ask("dropdownState", dropdown, DropdownState | None)
+
+    async def dropdown_opener(self, dropdown: int) -> Opener:
+        return await self._ask("dropdownOpener", dropdown, Opener)
+
+    async def focus_dropdown(self, dropdown: int) -> None:
+        await self._ask("focusDropdown", dropdown, None)
+
+    async def blur_dropdown(self, dropdown: int) -> None:
+        await self._ask("blurDropdown", dropdown, None)
+
+    async def enter_search(self, dropdown: int) -> str | None:
+        """Selects the text of its search field, and gives that. None if it has no such field."""
+        return await self._ask("enterSearch", dropdown, str | None)
+
+    async def find_option(self, dropdown: int, wanted: str, seconds: float = 0) -> OptionSearch:
+        """Scrolls through the list for up to `seconds`."""
+        return await self._ask("findOption", {"id": dropdown, "wanted": wanted, "limit": seconds * 1000}, OptionSearch)
+
+    async def chip_remover(self, dropdown: int, label: str) -> int | None:
+        return await self._ask("chipRemover", {"id": dropdown, "label": label}, int | None)
+
+    # Sliders.
+
+    async def slider_state(self, slider: int, *, drawn: bool = False) -> SliderState | None:
+        """`drawn` waits for the next frame first."""
+        return await self._ask("sliderState", {"id": slider, "drawn": drawn}, SliderState | None)
+
+    async def focus_slider(self, slider: int) -> None:
+        await self._ask("focusSlider", slider, None)
+
+    async def slide_to(self, slider: int, value: float, *, final: bool) -> None:
+        await self._ask("slideTo", {"id": slider, "value": value, "final": final}, None)

@@ -34,10 +34,9 @@ class Target:
     def in_main_frame(self) -> bool:
         return self.document.parent is None
 
-    async def value(self) -> str | None:
-        with ignoring("the page has left", Error):
-            return await self.reader.fields.field_value(self.id)
-        return None
+    def beside(self, element: int, named: Phrase | None = None) -> "Target":
+        """Another element of the same document, by the id that its reader gave."""
+        return Target(self.tab, self.document, self.document.base + element, named or self.named)
 
 
 @dataclass(frozen=True)

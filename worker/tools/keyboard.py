@@ -1,11 +1,14 @@
 """Pressing keys."""
 
 import asyncio
+import itertools
 import re
+import unicodedata
 
 from playwright.async_api import Error
 
 from ...shared.errors import Code
+from ...shared.replies.records import phrase
 from ...shared.tools import browser
 from ..errors import StepError, plain_message
 from ..snapshots.showing import as_element
@@ -17,6 +20,34 @@ TYPING_GRACE = 500
 """After typing, a timer this long (ms) is taken for a debounce, even if the page has already changed."""
 _SCROLLING_KEYS = {"PageDown", "PageUp", "Home", "End", "Space", " ", "ArrowDown", "ArrowUp"}
 _PASTE = re.compile(r"((Control|Meta|ControlOrMeta)\+(Shift\+)?(v|KeyV))|Shift\+Insert", re.IGNORECASE)
+_MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
+_OTHER_CHARACTER = re.compile(r"((?:(?:Alt|Control|Meta|Shift)\+)*)([^\x00-\x7f]+)")
+"""Playwright knows only the keys of a US keyboard."""
+
+
+async def _press_other_character(tab: Tab, character: str, modifiers: list[str]) -> None:
+    event = {"key": character, "modifiers": sum(_MODIFIER_BITS[each] for each in set(modifiers))}
+    text = character if set(modifiers) <= {"Shift"} else ""
+    await tab.send("Input.dispatchKeyEvent", {"type": "keyDown" if text else "rawKeyDown", "text": text, **event})
+    await tab.send("Input.dispatchKeyEvent", {"type": "keyUp", **event})
+
+
+async def _press(tab: Tab, key: str) -> None:
+    other = _OTHER_CHARACTER.fullmatch(unicodedata.normalize("NFC", key))
+    if other and len(other[2]) == 1:
+        await _press_other_character(tab, other[2], other[1].split("+")[:-1])
+    else:
+        await tab.page.keyboard.press(key)
+
+
+async def type_keys(tab: Tab, text: str) -> None:
+    """Each character as a key of its own."""
+    for is_ascii, run in itertools.groupby(text, str.isascii):
+        if is_ascii:
+            await tab.page.keyboard.type("".join(run))
+            continue
+        for character in run:
+            await _press_other_character(tab, character, [])
 
 
 async def press(step: Step, tab: Tab, key: str) -> None:
@@ -24,7 +55,7 @@ async def press(step: Step, tab: Tab, key: str) -> None:
         await _paste_own_copy(step, tab)
         return
     try:
-        await asyncio.shield(tab.tasks.spawn(tab.page.keyboard.press(key), Error))
+        await asyncio.shield(tab.tasks.spawn(_press(tab, key), Error))
     except Error as error:
         if tab.is_gone:
             raise
@@ -47,9 +78,13 @@ async def press_key(step: Step, tool: browser.PressKey) -> None:
     focus_before = tab.view.focus
     grace = TYPING_GRACE if len(tool.key) == 1 else None
     async with step.acting_in(tab, grace=grace, scrolls=tool.key in _SCROLLING_KEYS):
-        step.report.act("pressed", key=tool.key)
+        step.report.act(
+            "pressed",
+            key=phrase("{key} {times} times", key=tool.key, times=tool.repeat) if tool.repeat > 1 else tool.key,
+        )
         try:
-            await press(step, tab, tool.key)
+            for _ in range(tool.repeat):
+                await press(step, tab, tool.key)
         except StepError:
             step.report.retract_action()
             raise

@@ -2,21 +2,29 @@
 import { currentAction } from "./action.js";
 import { ariaOf } from "./aria.js";
 import { dom, is, isField } from "./dom.js";
-import { focusedElement, isWithin } from "./flat.js";
+import { dropdownMethods } from "./dropdowns.js";
+import { editorMethods, insertLines } from "./editors.js";
+import { findAncestor, focusedElement, isWithin } from "./flat.js";
 import { elementWithId } from "./identity.js";
+import { isKeySink } from "./keysinks.js";
 import { Refusal, controlOf, describe, resolve } from "./resolve.js";
-import { isButtonInput, isToggle, roleOf } from "./roles.js";
+import { isButtonInput, isEditor, isToggle } from "./roles.js";
+import { isShown } from "./sight.js";
+import { sliderMethods } from "./sliders.js";
 import { checkedState } from "./states.js";
-import { squeeze, words } from "./text.js";
+import { squeeze } from "./text.js";
 import { editorText, isSecret, markSecret } from "./values.js";
+import { fieldMeantBy, findWithin, idFor, isBackingField, isTextField, kindOf, wrappersOf } from "./widgets.js";
 
 const EXAMPLES = new Map(
   Object.entries({
-    color: "#336699", date: "2030-12-31", "datetime-local": "2030-12-31T23:59", month: "2030-12", range: "50",
+    color: "#336699", date: "2030-12-31", "datetime-local": "2030-12-31T23:59", month: "2030-12",
     time: "23:59", week: "2030-W52",
   }),
 );
-const TOGGLE_ROLES = words("checkbox radio switch menuitemcheckbox menuitemradio option treeitem");
+const MANY_LINES = /(\n.*){5}/;
+const LEAST_BOXES = 3;
+const WIDEST_BOX = 100;
 
 /** @param {Element} field */
 function announceChange(field) {
@@ -27,44 +35,86 @@ function announceChange(field) {
 /** @type {(field: HTMLInputElement, text: string) => void} For the kinds of input that take no keys. */
 const setValue = (field, text) => {
   const trial = Object.assign(document.createElement("input"), { type: field.type, value: text });
-  const isValid = field.type === "range" ? text && !isNaN(Number(text)) : trial.value === (field.type === "color" ? text.toLowerCase() : text);
-  if (!isValid) throw new Refusal("bad_value", null, EXAMPLES.get(field.type));
+  if (trial.value !== (field.type === "color" ? text.toLowerCase() : text)) throw new Refusal("bad_value", null, EXAMPLES.get(field.type));
   field.focus();
   field.value = text;
   announceChange(field);
 };
 
+/** @type {(field: Element) => HTMLInputElement[]} It and those after it, if it is one of a row of boxes for a code. */
+const codeBoxesFrom = (field) => {
+  const isBox = (/** @type {Element} */ input) => isTextField(input) && isShown(input) && dom.clientWidth(input) <= WIDEST_BOX;
+  if (!is(field, "input") || !isBox(field)) return [];
+  const rows = wrappersOf(field).map((outer) => findWithin(outer, isBox).filter((input) => is(input, "input")));
+  const row = rows.findLast((boxes) => boxes.length >= LEAST_BOXES && boxes.every((box) => box.maxLength === field.maxLength || box === boxes[0] || field === boxes[0]));
+  const { top, bottom } = dom.getBoundingClientRect(field);
+  return (row?.slice(row.indexOf(field)) ?? []).filter((box) => dom.getBoundingClientRect(box).top < bottom && dom.getBoundingClientRect(box).bottom > top);
+};
+
+/** @param {number} id The field that it stands for. */
+function inspectField(id) {
+  const named = resolve(id);
+  const field = fieldMeantBy(named);
+  const isRichText = !isField(field) && dom.isContentEditable(field);
+  return {
+    id: field === named ? id : idFor(field),
+    kind: isRichText ? "editor" : kindOf(field),
+    takesText: isRichText || isKeySink(field) || (isTextField(field) && !(field.readOnly && kindOf(field) === "dropdown")),
+    concealed: is(field, "select") && isBackingField(field),
+    keySink: isKeySink(field),
+    isPart: isRichText && !isEditor(field),
+    boxes: is(field, "input") && field.maxLength === 1 ? codeBoxesFrom(field).length : 0,
+  };
+}
+
+/** @param {Element} field The keys go wherever the focus is, such as into the dialog that holds it. */
+function takeFocus(field) {
+  const holder = (!isField(field) && dom.isContentEditable(field) && findAncestor(field, isEditor)) || field;
+  dom.focus(holder);
+  const focused = focusedElement();
+  if (!isWithin(focused, holder)) throw new Refusal("no_focus", focused);
+}
+
 /**
- * Makes a field ready for the keyboard. False if it takes no keys, and has been given the text as its value.
+ * Makes a field ready for the keyboard, or gives it the text if that is the better way.
  * @param {{id: number, text: string, slowly: boolean}} request
+ * @returns {{outcome: "ready" | "filled" | "read_only", before: string}}
  */
 export function enterField({ id, text, slowly }) {
   const field = controlOf(resolve(id));
+  const before = fieldValue(id) ?? "";
+  const isReadOnly = () => isTextField(field) && field.readOnly;
   if (is(field, "input")) {
     if (isButtonInput(field) || isToggle(field)) throw new Refusal("no_text");
     if (field.type === "number" && !slowly && isNaN(Number(text))) throw new Refusal("no_number");
-    if (EXAMPLES.has(field.type) && !slowly) {
+    if (EXAMPLES.has(field.type) && !slowly && !isReadOnly()) {
       setValue(field, text.trim());
-      return false;
+      return { outcome: "filled", before };
     }
   }
   const hadFocus = focusedElement() === field;
-  let editor = field;
-  for (let parent = dom.parentElement(field); !isField(field) && parent && dom.isContentEditable(parent); parent = dom.parentElement(parent)) {
-    editor = parent;
-  }
-  dom.focus(editor);
-  // The keys go wherever the focus is, such as into the dialog that holds it.
-  const focused = focusedElement();
-  if (!isWithin(focused, editor)) throw new Refusal("no_focus", focused);
+  takeFocus(field);
+  // Only now: a page may keep a field read-only until it has the focus, to ward off autofill.
+  if (isReadOnly()) return { outcome: "read_only", before };
+  if (isKeySink(field)) return { outcome: "ready", before };
   if (slowly) {
     if (!hadFocus) getSelection()?.modify("move", "forward", "documentboundary");
-  } else if (is(field, "input") || is(field, "textarea")) {
+  } else if (isTextField(field)) {
     field.select();
+    if (is(field, "textarea") && MANY_LINES.test(text) && insertLines(field, text)) return { outcome: "filled", before };
   } else {
     getSelection()?.selectAllChildren(field);
   }
-  return true;
+  return { outcome: "ready", before };
+}
+
+/** @param {{id: number, index: number}} request */
+function enterCodeBox({ id, index }) {
+  const first = elementWithId(id);
+  const box = first && codeBoxesFrom(first)[index];
+  if (!box) throw new Refusal("gone");
+  takeFocus(box);
+  box.select();
 }
 
 /**
@@ -75,7 +125,9 @@ export function enterSecret({ id, text }) {
   const field = controlOf(resolve(id));
   if (!is(field, "input")) throw new Refusal("no_input");
   markSecret(field);
-  if (enterField({ id, text, slowly: false }) && focusedElement() === field) document.execCommand("insertText", false, text);
+  const { outcome } = enterField({ id, text, slowly: false });
+  if (outcome === "read_only") throw new Refusal("read_only");
+  if (outcome === "ready" && focusedElement() === field) document.execCommand("insertText", false, text);
   return field.value === text;
 }
 
@@ -84,7 +136,14 @@ export function fieldValue(id) {
   const element = elementWithId(id);
   const field = element && controlOf(element);
   if (!field || !dom.isConnected(field)) return null;
-  return (isField(field) ? field.value : editorText(field)).toWellFormed();
+  return (isField(field) && !isKeySink(field) ? field.value : editorText(field)).toWellFormed();
+}
+
+/** @param {number} id What it and the boxes after it hold together. Null unless it is one of a row of boxes. */
+function codeValue(id) {
+  const field = elementWithId(id);
+  const boxes = field && dom.isConnected(field) ? codeBoxesFrom(field) : [];
+  return boxes.length > 1 && boxes.every((box) => box.value.length < 2) ? boxes.map((box) => box.value).join("").toWellFormed() : null;
 }
 
 /** @param {number} id Null if it has left the page. */
@@ -92,10 +151,9 @@ export function isChecked(id) {
   const element = elementWithId(id);
   const toggle = element && controlOf(element);
   if (!toggle || !dom.isConnected(toggle)) return null;
-  if (!(is(toggle, "input") && isToggle(toggle)) && !TOGGLE_ROLES.has(roleOf(toggle))) {
-    throw new Refusal("no_toggle");
-  }
-  return checkedState(toggle, ariaOf(toggle)) === "true";
+  if (kindOf(toggle) !== "toggle") throw new Refusal("no_toggle");
+  const aria = ariaOf(toggle);
+  return checkedState(toggle, { checked: aria.checked ?? aria.selected }) === "true";
 }
 
 /** @param {number} id Each way to write what it holds. */
@@ -104,30 +162,29 @@ export function heldValues(id) {
   const aria = ariaOf(field);
   if (is(field, "select")) return [...field.selectedOptions].flatMap((option) => [option.value, option.label]);
   if ((is(field, "input") && isToggle(field)) || aria.checked !== undefined) return [checkedState(field, aria)];
-  return [(isField(field) ? field.value : (aria.valuenow ?? dom.innerText(field) ?? "")).toWellFormed()];
+  const held = isField(field) ? field.value : (aria.valuenow ?? dom.innerText(field) ?? "");
+  return [held, ...(aria.valuetext ? [aria.valuetext] : [])].map((text) => text.toWellFormed());
 }
 
-/** @type {(id: number) => HTMLSelectElement} */
-const resolveSelect = (id) => {
-  const select = controlOf(resolve(id));
-  if (!is(select, "select")) throw new Refusal("no_select");
-  return select;
-};
-
-/** @param {number} id */
+/** @param {number} id Of a select, or of a field's datalist. Null if it has left the page. */
 export function listOptions(id) {
-  const select = resolveSelect(id);
-  const options = [...select.options].map((option) => ({
+  const field = elementWithId(id);
+  if (!field || !dom.isConnected(field)) return null;
+  const list = is(field, "input") ? field.list : field;
+  const options = [...(list ? dom.querySelectorAll(list, "option") : [])].filter((option) => is(option, "option")).map((option) => ({
     label: squeeze(option.label).toWellFormed(),
     value: option.value.toWellFormed(),
-    disabled: option.matches(":disabled"),
+    disabled: option.disabled || option.closest("optgroup:disabled") !== null,
+    selected: option.selected,
   }));
-  return { multiple: select.multiple, options };
+  return { multiple: is(field, "select") && field.multiple, options };
 }
 
 /** @param {{id: number, indexes: number[]}} request */
 export function selectOptions({ id, indexes }) {
-  const select = resolveSelect(id);
+  const select = resolve(id);
+  if (!is(select, "select")) throw new Refusal("no_select");
+  if (select.matches(":disabled")) throw new Refusal("disabled");
   select.selectedIndex = -1;
   for (const index of indexes) select.options[index].selected = true;
   announceChange(select);
@@ -143,10 +200,16 @@ export function takeValidationMessages() {
 
 /** What `fields.py` asks for. */
 export const fieldMethods = {
+  ...dropdownMethods,
+  ...editorMethods,
+  ...sliderMethods,
+  codeValue,
+  enterCodeBox,
   enterField,
   enterSecret,
   fieldValue,
   heldValues,
+  inspectField,
   isChecked,
   listOptions,
   selectOptions,

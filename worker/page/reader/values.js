@@ -1,6 +1,7 @@
 // What a field holds.
 import { ariaOf } from "./aria.js";
 import { dom, is, isElement, styleOf } from "./dom.js";
+import { isKeySink, surfaceOfSink } from "./keysinks.js";
 import { isButtonInput, isToggle } from "./roles.js";
 
 /** @import { Aria } from "./aria.js" */
@@ -35,6 +36,7 @@ export const valueOf = (element, aria = ariaOf(element)) => {
 
 /** @type {(editor: Element) => string} `innerText` doubles the break of an empty line, and editors draw each line as a block. */
 export const editorText = (editor) => {
+  if (isKeySink(editor)) editor = surfaceOfSink(editor);
   const children = [...dom.childNodes(editor)];
   const isLine = (/** @type {Node} */ node) => isElement(node) && styleOf(node).display === "block";
   const lines = children.length && children.every(isLine) ? children : [editor];

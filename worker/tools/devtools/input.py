@@ -11,10 +11,8 @@ from ...errors import StepError
 from ...page.records import Script
 from ...snapshots.matching import shows
 from ...steps.step import Step
-from .. import dialogs, forms, keyboard, mouse, reading, screenshots, scripts, waiting
+from .. import dialogs, forms, keyboard, mouse, reading, screenshots, scripts, uploads, waiting
 from ..handlers import handler
-
-_TOGGLES = ("checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio")
 
 
 async def _maybe_snapshot(step: Step, tool: tools.ActionTool) -> None:
@@ -42,12 +40,8 @@ async def drag(step: Step, tool: tools.Drag) -> None:
 
 @handler
 async def fill(step: Step, tool: tools.Fill | tools.FillForm) -> None:
-    fields: list[browser.FormField] = []
-    for each in tool.elements if isinstance(tool, tools.FillForm) else [tool]:
-        target = await step.find(each.uid, None)
-        role = next((line.role for line in target.tab.view.lines if line.key == target.key), "")
-        kind = "checkbox" if role in _TOGGLES else "combobox" if role == "combobox" else "textbox"
-        fields.append(browser.FormField(name=each.uid, ref=each.uid, type=kind, value=each.value))
+    elements = tool.elements if isinstance(tool, tools.FillForm) else [tool]
+    fields = [browser.FormField(ref=each.uid, value=each.value) for each in elements]
     await forms.fill_form(step, browser.FillForm(fields=fields))
     await _maybe_snapshot(step, tool)
 
@@ -64,7 +58,7 @@ async def type_text(step: Step, tool: tools.TypeText) -> None:
     async with step.acting_in(tab, grace=keyboard.TYPING_GRACE):
         if await tab.frames.main.read(lambda reader: reader.fields.focus_is_secret()):
             step.session.remember_password(tool.text, tab)
-        await tab.page.keyboard.type(tool.text)
+        await keyboard.type_keys(tab, tool.text)
         step.report.act("typed_keys")
         if tool.submitKey:
             await keyboard.press(step, tab, tool.submitKey)
@@ -83,7 +77,7 @@ async def upload_file(step: Step, tool: tools.UploadFile) -> None:
             "That element was clicked, but opened no file chooser. Give a file input or its button.",
         )
     step.session.events.withdraw("chooser_open")
-    await forms.file_upload(step, browser.FileUpload(paths=paths))
+    await uploads.file_upload(step, browser.FileUpload(paths=paths))
     await _maybe_snapshot(step, tool)
 
 

@@ -1,0 +1,66 @@
+// Text goes into and out of an editor through clipboard events of our own making. An editor takes pasted text as it
+// is, where it would indent typed lines and close their brackets; and it copies its whole text, drawn or not. The
+// system's clipboard has no part in it.
+import { takeSideEffects } from "./action.js";
+import { dom, is } from "./dom.js";
+import { focusedElement, isWithin } from "./flat.js";
+import { elementWithId } from "./identity.js";
+import { isKeySink } from "./keysinks.js";
+import { Refusal } from "./resolve.js";
+import { isEditor } from "./roles.js";
+import { nextFrame, nextTurn } from "./time.js";
+
+/** @type {(id: number) => Element} The element in it that has the focus. */
+const focusIn = (id) => {
+  const editor = elementWithId(id);
+  const focused = focusedElement();
+  if (!editor || !dom.isConnected(editor)) throw new Refusal("gone");
+  if (!focused || !(isWithin(focused, editor) || (isEditor(focused) && isWithin(editor, focused)))) throw new Refusal("no_focus", focused);
+  return focused;
+};
+
+/** @type {(target: Element, type: string, clipboardData: DataTransfer) => boolean} Whether the page has dealt with it. */
+const sendClipboardEvent = (target, type, clipboardData) =>
+  !dom.dispatchEvent(target, new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
+
+/** @type {(text: string) => string} */
+const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+
+/** @type {(line: string) => string} With no-break spaces where plain ones would collapse, as the browser types them. */
+const spaced = (line) => escaped(line).replace(/^ | $|(?<= ) /g, "&nbsp;").replace(/\t+/g, '<span style="white-space:pre">$&</span>');
+
+/** @type {(text: string) => string} */
+const asParagraphs = (text) => text.split("\n").map((line) => `<p style="white-space:pre-wrap">${escaped(line) || "<br>"}</p>`).join("");
+
+/** @type {(field: Element, text: string) => boolean} In one edit: the browser types each line as an edit of its own. */
+export const insertLines = (field, text) => {
+  const keepsBreaks = is(field, "textarea") || dom.getAttribute(field, "contenteditable") === "plaintext-only";
+  const markup = keepsBreaks ? escaped(text) : text.split("\n").map((line) => `<div>${spaced(line) || "<br>"}</div>`).join("");
+  return document.execCommand("insertHTML", false, markup);
+};
+
+/** What `fields.py` asks for. */
+export const editorMethods = {
+  /** @param {{id: number, text: string, markup: boolean}} request False if it is left to the keyboard. */
+  async paste({ id, text, markup }) {
+    await nextTurn(); // Editors learn of a new selection through an event.
+    const target = focusIn(id);
+    const data = new DataTransfer();
+    data.setData("text/plain", text);
+    if (markup) data.setData("text/html", asParagraphs(text));
+    return sendClipboardEvent(target, "paste", data) || (!isKeySink(target) && insertLines(target, text));
+  },
+
+  /** @param {number} id What it has selected. Null if it does not tell. */
+  async copy(id) {
+    await nextFrame();
+    const target = focusIn(id);
+    const data = new DataTransfer();
+    sendClipboardEvent(target, "copy", data);
+    takeSideEffects(); // This is no copy of the caller's.
+    // An editor may leave the copying to the browser, by selecting its text in the textarea.
+    const selected = is(target, "textarea") ? target.value.slice(target.selectionStart, target.selectionEnd) : "";
+    const text = data.types.includes("text/plain") ? data.getData("text/plain") : selected || null;
+    return text?.replace(/\r\n/g, "\n").toWellFormed() ?? null;
+  },
+};

@@ -1,0 +1,347 @@
+"""Choosing in a dropdown or listbox that a page draws itself: open it, find the option, click, close, and check."""
+
+import asyncio
+import re
+import time
+
+from ...shared.replies.records import Phrase, phrase
+from ..page.fields import DrawnOption, DropdownState, OptionSearch
+from ..page.records import Refused
+from ..steps.step import Step
+from ..steps.targets import Target
+from .filling import Check, say_unknown, settle, unless_left
+from .keyboard import TYPING_GRACE, type_keys
+from .mouse import click_on
+from .selects import NoSuchOption, disabled_option, not_held, one_value_only
+
+SCROLL_SECONDS = 10.0
+POLL_SECONDS = 0.05
+MOST_REMOVALS = 100
+
+
+def held_by(state: DropdownState) -> list[str]:
+    """By the best evidence that there is."""
+    if state.backing is not None:
+        return state.backing
+    if state.standing:
+        return state.marked or []
+    return [*(state.chips or state.shown), *filter(None, [state.text])]
+
+
+def holds(state: DropdownState, *names: str) -> bool:
+    """Whether it holds an option of any of these names. Several may be shown as one text."""
+    held = held_by(state) if state.backing is not None or state.standing else [*state.shown, state.text]
+    pieces = {piece.casefold() for text in held for piece in [text, *re.split(r"[,;、] ?", text)]}
+    return any(name.casefold() in pieces for name in names if name)
+
+
+class Dropdown:
+    def __init__(self, step: Step, target: Target) -> None:
+        self._step = step
+        self._target = target
+        self._fields = target.reader.fields
+        self._keyboard = target.tab.page.keyboard
+        self._has_searched = False
+        self._first: DropdownState
+        self._takes_several = False
+        self._seen: set[str] = set()
+        self.is_menu = False
+        """Its options are commands, so it holds none of them."""
+
+    async def begin(self) -> DropdownState:
+        await self._fields.note_other_lists(self._target.id)
+        self._first = await self.state()
+        return self._first
+
+    async def state(self) -> DropdownState:
+        state = await self._fields.dropdown_state(self._target.id)
+        if not state:
+            raise await self._step.checks.explain(self._target, Refused("gone"))
+        self._takes_several |= state.multiple
+        return state
+
+    async def _state_if_there(self) -> DropdownState | None:
+        return await unless_left(self._fields.dropdown_state(self._target.id))
+
+    # Input, each piece of which is settled.
+
+    async def _click(self, element: int, named: Phrase | None = None, *, adds: bool = False) -> None:
+        await click_on(self._step, self._target.beside(element, named), modifiers=["ControlOrMeta"] if adds else [])
+        self._step.report.retract_action()
+
+    async def _arm(self) -> None:
+        await self._step.settler.arm(self._target.tab, grace=TYPING_GRACE)
+
+    async def _press(self, key: str) -> None:
+        await self._step.settler.arm(self._target.tab)
+        await self._fields.focus_dropdown(self._target.id)
+        await self._keyboard.press(key)
+        await settle(self._step, self._target)
+
+    async def search(self, text: str) -> None:
+        await self._arm()
+        present = await self._fields.enter_search(self._target.id)
+        if present is None or not (text or present):
+            return
+        self._has_searched = True
+        if text[:-1]:
+            await self._keyboard.insert_text(text[:-1])
+        # Some search only when a key goes up.
+        await (type_keys(self._target.tab, text[-1]) if text else self._keyboard.press("Delete"))
+        await settle(self._step, self._target)
+
+    async def _blur(self) -> None:
+        await self._step.settler.arm(self._target.tab)
+        await self._fields.blur_dropdown(self._target.id)
+        await settle(self._step, self._target)
+
+    # Opening and closing.
+
+    async def _open(self, *, insist: bool = False) -> DropdownState:
+        """One that can be searched may open only when it is typed into, unless we `insist`."""
+        state = await self.state()
+        if state.standing or state.open:
+            return state
+        opener = await self._fields.dropdown_opener(self._target.id)
+        ways = ["Alt+ArrowDown", "click"] if opener.by_keys else ["click", "Alt+ArrowDown"]
+        for way in ways:
+            await (self._click(opener.id) if way == "click" else self._press(way))
+            state = await self.state()
+            if state.open or (state.searchable and not insist):
+                break
+        return state
+
+    async def close(self) -> DropdownState | None:
+        """A search field is left as well, since only that tells a choice from a search."""
+        state = await self._state_if_there()
+        if state and state.searchable and (state.text or state.open):
+            await self._blur()
+            state = await self._state_if_there()
+        # Escape may close the dialog around it too.
+        for way in ("click", "Escape") if state and state.in_dialog else ("Escape", "click"):
+            if not (state and state.open):
+                break
+            if way == "Escape":
+                await self._press(way)
+            elif (opener := await self._fields.dropdown_opener(self._target.id)).reachable:
+                await self._click(opener.id)
+            state = await self._state_if_there()
+        return state
+
+    async def _undo_search(self) -> None:
+        # Emptying a field that shows the choice would clear the choice.
+        if self._has_searched and not self._first.text:
+            await self.search("")
+        state = await self.close()
+        if self._has_searched and state and state.text != self._first.text:
+            await self.search(self._first.text)
+            await self.close()
+        self._has_searched = False
+
+    async def give_up(self) -> Phrase | str:
+        """Leaves it as it was found, or says how it differs."""
+        await self._undo_search()
+        self._step.report.expect_no_change()
+        state = await self._state_if_there()
+        if state and held_by(state) != held_by(self._first):
+            return phrase(" It now holds {held:q200}.", held=[*held_by(state)] or [""])
+        return ""
+
+    # Options.
+
+    async def _await_option(self, wanted: str) -> OptionSearch:
+        """Options may come later than settling waits, and it then says that something is pending."""
+        give_up = time.monotonic() + self._step.settings.timeout_action / 1000
+        found = await self._fields.find_option(self._target.id, wanted)
+        while not found.option and self._step.report.pending and time.monotonic() < give_up:
+            await asyncio.sleep(POLL_SECONDS)
+            found = await self._fields.find_option(self._target.id, wanted)
+        return found
+
+    async def _scroll_to(self, wanted: str) -> OptionSearch:
+        """A list may load more when its end is reached."""
+        give_up = time.monotonic() + min(SCROLL_SECONDS, self._step.deadline.seconds_left / 2)
+        count = 0
+        while True:
+            await self._arm()
+            found = await self._fields.find_option(self._target.id, wanted, max(give_up - time.monotonic(), 0))
+            if found.option or not found.whole or len(found.labels) <= count:
+                return found
+            count = len(found.labels)
+            await settle(self._step, self._target)
+
+    async def find(self, wanted: str) -> DrawnOption:
+        state = await self._open()
+        found = await self._fields.find_option(self._target.id, wanted)
+        self._seen.update(found.labels)
+        close: list[str] = []
+        if not found.option and state.searchable:
+            await self.search(wanted)
+            found = await self._await_option(wanted)
+            if not found.option and not found.whole:
+                found = await self._scroll_to(wanted)
+            if not found.option:  # Its search may go by something else than the text of its options.
+                close = found.labels
+                await self._undo_search()
+                await self._open(insist=True)
+        elif not found.option and not state.options:
+            found = await self._await_option(wanted)
+        if not found.option:
+            found = await self._scroll_to(wanted)
+        if not found.option:
+            remark = await self.give_up()
+            if not found.whole:
+                remark = phrase(" The list is too long to be seen to its end.{remark}", remark=remark)
+            labels = [label for label in close if wanted.casefold() in label.casefold()] + found.labels
+            raise NoSuchOption(self._target.named, wanted, [*dict.fromkeys(labels or close)], remark)
+        if found.option.disabled:
+            await self.give_up()
+            raise disabled_option(wanted)
+        return found.option
+
+    async def _pick(self, option: DrawnOption) -> None:
+        state = await self.state()
+        named = phrase("The option {label:q}", label=option.label)
+        await self._click(option.id, named, adds=state.standing and state.multiple)
+        self._has_searched = False
+
+    def _has(self, state: DropdownState, *names: str) -> bool:
+        """Text in its input does not count, since that may only have been typed."""
+        return holds(state, *names) and not (state.backing is None and state.text)
+
+    async def _add(self, wanted: str) -> DrawnOption | None:
+        """None if it is held already: a second click would take it away again."""
+        if self._has(await self.state(), wanted):
+            return None
+        option = await self.find(wanted)
+        state = await self.state()
+        is_marked = option.marked and state.multiple and state.backing is None
+        if not (is_marked or self._has(state, option.label)):
+            await self._pick(option)
+        return option
+
+    async def _surplus(self, state: DropdownState, keep: set[str]) -> list[str]:
+        if state.backing is not None or state.standing:
+            held = held_by(state) if self._takes_several else []
+        elif self._takes_several and not state.chips:
+            state = await self._open(insist=True)
+            held = state.marked or []
+        else:
+            # The only value of a single choice may have an icon beside it, but is not there before and after.
+            held = [chip for chip in state.chips if self._takes_several or chip in self._first.chips]
+            held = held if self._takes_several or len(state.chips) > 1 or not keep else []
+        return [label for label in held if label.casefold() not in keep]
+
+    async def _remove(self, label: str) -> None:
+        if remover := await self._fields.chip_remover(self._target.id, label):
+            await self._click(remover)
+            return
+        state = await self._open(insist=True)
+        option = (await self._scroll_to(label)).option
+        if option:
+            await self._pick(option)
+        elif state.searchable:
+            await self._press("Backspace")
+
+    async def choose(self, values: list[str]) -> list[str]:
+        """Makes it hold these and no others, and gives their labels."""
+        if len(values) != 1:  # Nothing is changed unless all can be.
+            state = await self._open()
+            if not state.multiple and (state.backing is not None or state.standing):
+                await self.give_up()
+                raise one_value_only(self._target)
+            for wanted in values[1:]:
+                if not self._has(self._first, wanted):
+                    await self.find(wanted)
+                    if self._has_searched:
+                        await self._undo_search()
+        options = [await self._add(wanted) for wanted in values]
+        labels = [option.label if option else wanted for option, wanted in zip(options, values, strict=True)]
+        keep = {name.casefold() for name in (*labels, *values)}
+        removed: list[str] = []
+        while (state := await self._state_if_there()) and (surplus := await self._surplus(state, keep)):
+            if removed.count(surplus[-1]) > len(values) + 1 or len(removed) > MOST_REMOVALS:
+                break
+            removed.append(surplus[-1])
+            await self._remove(surplus[-1])
+        for label in labels if removed else []:  # Backspace takes the last one, whichever that is.
+            await self._add(label)
+        self.is_menu = any(option and option.role == "menuitem" for option in options)
+        return labels
+
+    async def verify(self, values: list[str], labels: list[str]) -> DropdownState | None:
+        """Closes it, and fails unless it holds them."""
+        state = await self.close()
+        if not state:
+            return None
+        keep = {name.casefold() for name in (*labels, *values)}
+        missing = [label for label, value in zip(labels, values, strict=True) if not holds(state, label, value)]
+        several = state.backing or (state.marked if state.standing else state.chips) or []
+        if len(several) > len(values) and any(label.casefold() not in keep for label in several):
+            raise not_held(self._target, labels, held_by(state))
+        if not missing:
+            return state
+        # It may show a choice in other words, such as "3 selected", so its list is asked.
+        marks: list[bool | None] = []
+        for label in [] if state.standing else missing:
+            await self._open(insist=True)
+            option = (await self._scroll_to(label)).option
+            marks.append(option.marked if option else None)
+        state = await self.close() or state
+        held = held_by(state)
+        is_other = any(text in self._seen and text.casefold() not in keep for text in held)
+        is_new = bool(held) and held != held_by(self._first) and len(values) == 1
+        if is_other or (not (marks and all(marks)) and not is_new):
+            raise not_held(self._target, labels, held)
+        return state
+
+
+async def choose(step: Step, target: Target, values: list[str]) -> Check:
+    ready = await step.checks.prepare(target, "enabled")
+    dropdown = Dropdown(step, target)
+    async with step.checks.reading(target):
+        await dropdown.begin()
+        labels = await dropdown.choose(values)
+        if dropdown.is_menu:
+            await dropdown.close()
+            state = None
+        else:
+            state = await dropdown.verify(values, labels)
+    if dropdown.is_menu:
+        step.report.say("Clicked {labels:q} in the menu of {named}.", labels=[*labels], named=ready.element)
+    else:
+        step.report.act("selected", ready.element, options=[*labels])
+    if state and not all(holds(state, *names) for names in zip(labels, values, strict=True)):
+        step.report.say("It shows {shown:q200}.", shown=[*held_by(state)] or [""])
+
+    async def check() -> None:
+        now = await unless_left(target.reader.fields.dropdown_state(target.id))
+        if not now and not dropdown.is_menu:
+            say_unknown(step, target)
+        elif now and state and held_by(now) != held_by(state):
+            raise not_held(target, labels, held_by(now))
+
+    return check
+
+
+async def type_freely(step: Step, target: Target, text: str, missing: NoSuchOption) -> Check:
+    """For a combobox whose options are only suggestions, which shows in that it keeps other text when it is left."""
+    ready = await step.checks.prepare(target, "enabled")
+    dropdown = Dropdown(step, target)
+    async with step.checks.reading(target):
+        first = await dropdown.begin()
+        await dropdown.search(text)
+        state = await dropdown.close()
+        if not state or state.text != text or state.shown != first.shown or state.backing is not None:
+            await dropdown.give_up()
+            raise missing
+    step.report.act("typed", ready.element)
+    if text:
+        step.report.say("It keeps the text, but no option is chosen, since none has that name.")
+
+    async def check() -> None:
+        now = await unless_left(target.reader.fields.dropdown_state(target.id))
+        if now and now.text != text:
+            raise not_held(target, [text], held_by(now))
+
+    return check
