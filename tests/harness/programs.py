@@ -12,11 +12,15 @@ from .bed import eventually
 from .packages import NO_TELEMETRY
 
 
-@contextlib.asynccontextmanager
-async def serving(command, folder, **variables):
-    """`command(port)` starts it, with `folder` as its home. Gives its origin."""
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+        return free.getsockname()[1]
+
+
+@contextlib.asynccontextmanager
+async def serving(command, folder, output=None, **variables):
+    """`command(port)` starts it, with `folder` as its home, writing to the file `output`. Gives its origin."""
+    port = free_port()
 
     def listens():
         assert server.poll() is None
@@ -24,7 +28,9 @@ async def serving(command, folder, **variables):
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
     environment = {**os.environ, **NO_TELEMETRY, "HOME": str(folder), **variables}
-    with subprocess.Popen(list(map(str, command(port))), cwd=folder, env=environment) as server:
+    with subprocess.Popen(
+        list(map(str, command(port))), cwd=folder, env=environment, stdout=output, stderr=output
+    ) as server:
         try:
             await eventually(listens, 120)
             yield f"http://127.0.0.1:{port}"
