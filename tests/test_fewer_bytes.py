@@ -96,7 +96,7 @@ async def test_a_pages_words_pass_for_no_border_and_no_control(agent, show):
 
 async def test_a_table_that_lays_out_a_page_stays_a_tree(show):
     page = await show(f"<table><tr><td>Menu<td>{'<p><a href=/>Link</a>' * 40}</table>")
-    assert page.text.count("- paragraph") == 40
+    assert page.text.count("- link") == 40
 
 
 async def test_a_filtered_table_shows_what_is_left(agent, show):
@@ -227,3 +227,28 @@ async def test_the_offset_of_a_cut_counts_what_is_left_out(agent, site):
     page = await agent.go(site.page(FRAMES["landmarks"].format("".join(f"<p>Line {n}." for n in range(900)))))
     last, offset = re.search(r"Line (\d+)\.\n.*offset=(\d+)", page.text).groups()
     assert re.search(r"Line (\d+)", (await agent.snapshot(offset=offset)).text)[1] == str(int(last) + 1)
+
+
+async def test_navigation_is_remembered_past_a_page_that_has_none(agent, site, show):
+    first = await agent.go(page_of(site, "One"))
+    await show("<h1>Signed out</h1>")
+    assert "Section 5" not in await agent.go(page_of(site, "Two"))
+    await agent.click(ref=first.ref("Section 5"))
+    assert await agent.js("location.search") == "?section=5"
+
+
+async def test_an_app_that_draws_its_navigation_anew_does_not_repeat_it(agent, show):
+    first = await show(f"""<div id=app></div><script>const draw = title => app.innerHTML = `<nav><ul>{LINKS}</ul></nav>
+      <main><h1>${{title}}</h1><button onclick="location.hash = 'two'; draw('Two')">Next</button></main>`; draw('One')</script>""")
+    second = await agent.click(element="Next")
+    assert 'heading "Two"' in second and "Section 5" not in second
+    await agent.click(ref=first.ref("Section 5"))
+    assert await agent.js("location.search") == "?section=5"
+
+
+async def test_a_long_page_is_condensed_and_a_snapshot_is_not(agent, show):
+    page = await show(f"<ul>{LINKS}</ul><input aria-label=Name aria-describedby=help><p id=help>As in your passport")
+    assert '\n  - link "Section 5" [url="/me?section=5"] [ref=' in page and "listitem" not in page
+    assert page.text.count("As in your passport") == 1
+    whole = await agent.snapshot()
+    assert whole.text.count("listitem") == 12 and whole.text.count("As in your passport") == 2

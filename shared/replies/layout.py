@@ -163,7 +163,9 @@ def _view(renderer: Renderer, result: StepResult, limit: int) -> str:
             return "Nothing has changed yet." if result.pending else "The page did not change."
         case Changes(lines=lines):
             rows = [f"{line.marker} {renderer.line(line, LONGEST_TEXT)}" for line in lines]
-            return _within(renderer, [wording.CHANGES_HEADING, *rows], limit)
+            used = {line.marker for line in lines}
+            legend = ", ".join(f"{marker} {word}" for marker, word in wording.MARKERS.items() if marker in used)
+            return _within(renderer, [f"### Changes ({legend})" if legend else "### Changes", *rows], limit)
         case PageSnapshot() as snapshot:
             same = " (the same content as before, with new refs)" if snapshot.is_unchanged else ""
             heading = f"{renderer.SNAPSHOT_HEADING}{same}\n"

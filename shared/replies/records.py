@@ -112,7 +112,7 @@ class Note(Struct, frozen=True):
 
     kind: Literal[
         "lines", "options", "alike", "removed", "changes", "rest", "frame_silent", "frame_private", "frames", "thinned",
-        "emptied", "thinned_long", "covered", "uncovered", "repeated", "repeated_all", "repeats",
+        "emptied", "thinned_long", "covered", "uncovered", "repeated", "repeats",
     ]  # fmt: skip
     count: int = 0
     offset: int = 0

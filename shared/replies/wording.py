@@ -78,8 +78,7 @@ NOTES = {
     "covered": "What was shown before is out of reach while the {role} is open",
     "uncovered": "The page is in reach again, with its {refs}, and otherwise as it was",
     "repeated": "as before: {first:q40} to {last:q40}",
-    "repeated_all": "as before",
-    "repeats": "What is as on the page before is left out. Its links to pages keep their {refs}; {finding_others}",
+    "repeats": "What earlier pages showed is left out. Its links to pages keep their {refs}; {finding_others}",
     "changes": "More changes are cut: see {browser_snapshot}{or_find}",
     "rest": "The rest is cut: see {browser_snapshot} with an offset{or_find}",
     "frame_silent": "not loaded, or not answering: {browser_hover} scrolls to a lazy frame",
@@ -100,4 +99,4 @@ EMPTY_SNAPSHOTS = {
 
 CELL_REFS = "To act on a cell, add its number to its row's: {example}"
 AFTER_PENDING = "If the result is missing, use {browser_wait_for}."
-CHANGES_HEADING = "### Changes (+ added, ~ changed, > moved, x removed)"
+MARKERS = {"+": "added", "~": "changed", ">": "moved", "x": "removed"}

@@ -1,14 +1,18 @@
 """What a session was last shown of a tab, against which a reply tells what has changed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..snapshots import covering
 from ..snapshots.outline import Line
+from ..snapshots.repeats import Visit
 from ..tabs.logs import ConsoleEntry
 from ..tabs.tab import Tab
 from ..tabs.view import Document
 
 MOST_LAYERS = 10
+MOST_VISITS = 4
+LONGEST_KEPT_VISIT = 3_000
+"""In lines. A longer page is remembered only until the next."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Before:
 
     lines: list[Line] | None
     url: str = ""
+    visits: tuple[Visit, ...] = ()
+    """The pages that this tab has shown, the latest first."""
     is_same_document: bool = False
     covered_by: Line | None = None
     """An overlay that has just put the page out of reach. `lines` is then without what it hides."""
@@ -38,6 +44,7 @@ class Seen:
         self.lines: list[Line] | None = None
         self._document: Document | None = None
         self._url = ""
+        self._visits: tuple[Visit, ...] = ()
         self._layers: list[_Layer] = []
         self._address = ("", "")
         self._next_console_entry = 1
@@ -48,6 +55,12 @@ class Seen:
 
     def note_page(self) -> Before:
         before = self._follow(self._tab.view.lines)
+        visits = self._visits
+        if before.lines:
+            visits = (Visit(self._url, before.lines), *visits)
+        if not before.is_same_document or self._url != self._tab.url:
+            self._visits = tuple(each for each in visits if len(each.lines) <= LONGEST_KEPT_VISIT)[: MOST_VISITS - 1]
+        before = replace(before, visits=visits)
         self.lines = self._tab.view.lines
         self._document = self._tab.view.main
         self._url = self._tab.url
@@ -83,6 +96,7 @@ class Seen:
         return len(self._layers) >= MOST_LAYERS or not covering.overlay_over(old, new, may_be_late=False)
 
     def forget_page(self) -> None:
+        self._visits = ()
         self.lines = None
 
     def note_address(self) -> bool:

@@ -1,4 +1,4 @@
-"""Leaving out the navigation, header, sidebars and footer that a page shares with the one before it."""
+"""Leaving out the navigation, header, sidebars and footer that a page shares with earlier ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from .outline import CONTROL, Line, end_of, joined_row, note, row_around, size_o
 LEAST_LINKS = 3
 """For lines to pass as navigation where no landmark says so."""
 TEXT_PER_LINK = 40
-LEAST_RUN_BYTES = 130
+LEAST_RUN_BYTES = 220
 LEAST_BYTES = 300
 """Less than these is shorter than the notes that would stand for it."""
 _LANDMARKS = {"navigation", "banner", "contentinfo", "complementary", "menubar"}
@@ -20,6 +20,12 @@ _ALWAYS_SHOWN = {
 }  # fmt: skip
 
 
+@dataclass(frozen=True)
+class Visit:
+    url: str
+    lines: list[Line]
+
+
 @dataclass
 class Shortened:
     lines: list[Line] = field(default_factory=list[Line])
@@ -27,7 +33,7 @@ class Shortened:
     """For each of them, its index in the whole outline."""
     left_out: list[Line] = field(default_factory=list[Line])
     links: list[tuple[int, Line]] = field(default_factory=list[tuple[int, Line]])
-    """Those that are left out, each after the key that it had on the page before."""
+    """Those that are left out, each after the key that it had on an earlier page."""
 
 
 @dataclass(frozen=True)
@@ -89,24 +95,24 @@ def _shapes(lines: Sequence[Line], url: str, indexes: Sequence[int], numbers: di
     return shapes
 
 
-def _runs(
-    old: Sequence[Line], old_url: str, new: Sequence[Line], url: str, was_shown: Callable[[Line], bool]
-) -> list[_Run]:
+def _known_shapes(visit: Visit, was_shown: Callable[[Line], bool], numbers: dict[object, int]) -> dict[int, int]:
     known: list[int] = []
     is_known = False
-    for index, _ in _frame_lines(old):
-        is_known = was_shown(old[index]) if old[index].takes_ref else is_known
-        if is_known and not old[index].note:
+    for index, _ in _frame_lines(visit.lines):
+        line = visit.lines[index]
+        is_known = was_shown(line) if line.takes_ref else is_known
+        if is_known and not line.note:
             known.append(index)
-    if not known:
-        return []
-    numbers: dict[object, int] = {}
-    old_shapes = _shapes(old, old_url, known, numbers)
+    return _shapes(visit.lines, visit.url, known, numbers)
+
+
+def _runs(
+    new: Sequence[Line], frame: dict[int, bool], shapes: dict[int, int], old_shapes: dict[int, int]
+) -> list[_Run]:
+    """Lines of `new` that stood in the same order on an earlier page."""
     places: dict[int, list[int]] = {}
-    for index, shape in old_shapes.items():
-        places.setdefault(shape, []).append(index)
-    frame = dict(_frame_lines(new))
-    shapes = _shapes(new, url, list(frame), numbers)
+    for index in sorted(old_shapes, reverse=True):
+        places.setdefault(old_shapes[index], []).append(index)
     runs: list[_Run] = []
     used: set[int] = set()
     until = 0
@@ -158,19 +164,9 @@ def _inside_rows(lines: Sequence[Line], runs: Sequence[_Run]) -> set[int]:
     return starts
 
 
-def _stand_in(old: Sequence[Line], new: Sequence[Line], run: _Run) -> Line:
-    inside = new[run.start : run.end]
-    depth = min(line.depth for line in inside)
+def _stand_in(inside: Sequence[Line]) -> Line:
     labels = _labels(inside)
-    old_end = run.old_start + len(inside)
-    is_whole = _fills_landmark(new, run.start, run.end) and _fills_landmark(old, run.old_start, old_end)
-    if is_whole and new[run.start - 1].name and new[run.start - 1].content == old[run.old_start - 1].content:
-        return note(depth, Note("repeated_all"))
-    return note(depth, Note("repeated", first=labels[0], last=labels[-1]))
-
-
-def _fills_landmark(lines: Sequence[Line], start: int, end: int) -> bool:
-    return start > 0 and lines[start - 1].role in _LANDMARKS and end_of(lines, start - 1) == end
+    return note(min(line.depth for line in inside), Note("repeated", first=labels[0], last=labels[-1]))
 
 
 def _leads_to_a_page(lines: Sequence[Line], index: int) -> bool:
@@ -179,11 +175,19 @@ def _leads_to_a_page(lines: Sequence[Line], index: int) -> bool:
     return address is not None and address.role == "/url" and (address.text[:1] != "#" or "/" in address.text)
 
 
-def without_repeats(
-    old: Sequence[Line], old_url: str, new: Sequence[Line], url: str, was_shown: Callable[[Line], bool]
-) -> Shortened | None:
-    """None if too little is repeated. Only what `was_shown` of the page before is left out."""
-    runs = _runs(old, old_url, new, url, was_shown)
+def without_repeats(earlier: Sequence[Visit], page: Visit, was_shown: Callable[[Line], bool]) -> Shortened | None:
+    """None if too little is repeated. Only what `was_shown` is left out. The latest of `earlier` comes first."""
+    numbers: dict[object, int] = {}
+    old: list[Line] = []
+    old_shapes: dict[int, int] = {}
+    for visit in earlier:
+        old_shapes |= {len(old) + index: shape for index, shape in _known_shapes(visit, was_shown, numbers).items()}
+        old += [*visit.lines, note(0, Note("rest"))]  # No run goes on from one page into the next.
+    if not old_shapes:
+        return None
+    new = page.lines
+    frame = dict(_frame_lines(new))
+    runs = _runs(new, frame, _shapes(new, page.url, list(frame), numbers), old_shapes)
     in_rows = _inside_rows(new, runs)
     runs = [run for run in runs if _is_worth_it(new, run, in_rows)]
     if sum(_size(new, run) for run in runs) < LEAST_BYTES:
@@ -191,7 +195,7 @@ def without_repeats(
     result = Shortened()
     position = 0
     for run in runs:
-        result.lines += [*new[position : run.start], _stand_in(old, new, run)]
+        result.lines += [*new[position : run.start], _stand_in(new[run.start : run.end])]
         result.origins += range(position, run.start + 1)
         result.left_out += new[run.start : run.end]
         for index in range(run.start, run.end):

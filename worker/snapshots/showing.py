@@ -9,6 +9,7 @@ import msgspec
 
 from ...shared.replies.layout import SPARE_CHARACTERS
 from ...shared.replies.records import LONGEST_TEXT, Element, LineState, ShownLine
+from .condensing import with_properties_as_states
 from .outline import CHANGED, CONTROL, Line, end_of, fold_options, joined_row
 
 RefFor = Callable[[Line], str]
@@ -39,12 +40,16 @@ def shown_line(line: Line, ref_for: RefFor, longest: int = LONGEST_TEXT, marker:
     ref = ref_for(line) if line.takes_ref else ""
     beyond = len(line.text) - len(text)
     cells = [
-        [shown_line(each, ref_for, longest, "~" if each.flags & CHANGED else "") for each in cell]
+        with_properties_as_states([shown_line(each, ref_for, longest, _marker_of(cell)) for each in cell])
         for cell in line.cells
     ]
     states = states_in(line.states)
     is_control = bool(line.flags & CONTROL)
     return ShownLine(line.depth, line.role, line.name, states, text, beyond, ref, marker, line.note, is_control, cells)
+
+
+def _marker_of(cell: Sequence[Line]) -> str:
+    return "~" if cell[0].flags & CHANGED else ""
 
 
 def shown_lines(lines: Iterable[Line], ref_for: RefFor, longest: int = LONGEST_TEXT) -> list[ShownLine]:

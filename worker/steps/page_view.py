@@ -8,8 +8,9 @@ from ..sessions.refs import Refs
 from ..sessions.seen import Before
 from ..snapshots import changes, outline
 from ..snapshots.changes import Change
+from ..snapshots.condensing import condensed
 from ..snapshots.outline import Line
-from ..snapshots.repeats import Shortened, without_repeats
+from ..snapshots.repeats import Shortened, Visit, without_repeats
 from ..snapshots.showing import shown_line, shown_lines, with_joined_rows
 from ..tabs.tab import Tab
 
@@ -25,6 +26,7 @@ class PageView:
         self._before = before
         self._refs = refs
         self._spares_lines = before.is_uncovered
+        self._shown: list[ShownLine] = []
         self._changes = self._compare()
 
     @property
@@ -56,12 +58,13 @@ class PageView:
         if shortened and len(shortened.lines) < size and sum(map(outline.size_of, shortened.lines)) < size:
             return self._page(budget, shortened)
         fitting = changes.fit(found, room)
-        return Changes([shown_line(change.line, self._refs.issue, marker=change.marker) for change in fitting])
+        self._shown = [shown_line(change.line, self._refs.issue, marker=change.marker) for change in fitting]
+        return Changes(condensed(self._shown))
 
     def whole(self) -> list[ShownLine]:
-        """The page as a first reply would show it, if this one has spared the agent a part of that."""
+        """What `within` has shown, with the lines that it has spared the agent."""
         if not self._spares_lines:
-            return []
+            return self._shown
         return shown_lines(outline.fit(outline.fold_options(self._lines), NEW_PAGE_BYTES), self._refs.issue)
 
     def _is_reloaded(self) -> bool:
@@ -71,11 +74,12 @@ class PageView:
         return all(earlier.content == line.content for earlier, line in zip(old, self._lines, strict=True))
 
     def _shortened(self) -> Shortened | None:
-        old, old_url = self._before.lines, self._before.url
-        if not old or origin_of(old_url) != origin_of(self._url) or self._is_reloaded():
+        origin = origin_of(self._url)
+        earlier = [_folded(visit) for visit in self._before.visits if origin_of(visit.url) == origin]
+        if not earlier or self._is_reloaded():
             return None
-        old, new = outline.fold_options(old), outline.fold_options(self._lines)
-        return without_repeats(old, old_url, new, self._url, lambda line: bool(self._refs.of_key(line.key)))
+        page = _folded(Visit(self._url, self._lines))
+        return without_repeats(earlier, page, lambda line: bool(self._refs.of_key(line.key)))
 
     def _page(self, budget: int, shortened: Shortened | None) -> PageSnapshot:
         is_reloaded = self._is_reloaded()
@@ -85,12 +89,14 @@ class PageView:
         else:
             lines = outline.fit(outline.fold_options(self._lines), budget)
         refs = self._refs
-        shown = with_joined_rows(shown_lines(lines, refs.issue), self._lines, refs.issue, refs.shown_as)
+        self._shown = with_joined_rows(shown_lines(lines, refs.issue), self._lines, refs.issue, refs.shown_as)
         for line in shortened.left_out if shortened else ():
             if line.takes_ref:  # It counts as shown, and so is left out of the next page too.
                 refs.issue(line)
         return PageSnapshot(
-            lines=shown, is_unchanged=is_reloaded, if_empty="blank" if self._url == BLANK else "nothing"
+            lines=condensed(self._shown),
+            is_unchanged=is_reloaded,
+            if_empty="blank" if self._url == BLANK else "nothing",
         )
 
     def _fit_shortened(self, shortened: Shortened, budget: int) -> list[Line]:
@@ -102,6 +108,10 @@ class PageView:
         last = outline.note(0, Note("repeats"))
         lines = outline.fit(shortened.lines, budget - outline.size_of(last))
         return [*(_with_whole_offset(line, shortened.origins) for line in lines), last]
+
+
+def _folded(visit: Visit) -> Visit:
+    return Visit(visit.url, outline.fold_options(visit.lines))
 
 
 def _with_whole_offset(line: Line, origins: list[int]) -> Line:
