@@ -1,6 +1,5 @@
-"""Looking at a page: snapshots, search and Markdown."""
+"""Looking at a page: snapshots and search."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import msgspec
@@ -10,7 +9,8 @@ from ...shared.replies.records import (
     LONGEST_TEXT,
     Excerpt,
     PageSnapshot,
-    Text,
+    Phrase,
+    phrase,
 )
 from ...shared.tools import browser
 from ...shared.tools.base import ElementTool
@@ -18,26 +18,33 @@ from ..addresses import BLANK
 from ..errors import StepError
 from ..snapshots import outline
 from ..snapshots.outline import RECORD, Line
-from ..snapshots.showing import shown_lines
+from ..snapshots.showing import as_element, shown_lines
 from ..steps.patterns import compile_pattern
 from ..steps.step import Step
 from ..steps.targets import Target
 from ..tabs.tab import Tab
-from ..tabs.view import Document
 from .handlers import handler
 
 HEADROOM = 1_500
 """Bytes of a reply that are kept for the address and events."""
 WHOLE = 2**40
-_FRAME_PLACEHOLDER = re.compile("\ufdd3(\\d+)\ufdd3")
 
 
-async def _scope(step: Step, tool: ElementTool) -> Target | None:
+async def scope_of(step: Step, tool: ElementTool) -> Target | None:
     if not (tool.ref or tool.element):
         return None
     target = await step.find(tool.ref, tool.element)
     await step.checks.prepare(target)
     return target
+
+
+def name_of_part(step: Step, tab: Tab, key: int) -> Phrase:
+    """Of a table or list, with its ref."""
+    index = tab.view.index_of(key)
+    if index is None:
+        return phrase("a list")
+    line = tab.view.lines[index]
+    return phrase("{element:ref}", element=as_element(line, step.session.refs.issue(line)))
 
 
 async def _with_boxes(tab: Tab, lines: list[Line]) -> list[Line]:
@@ -57,7 +64,7 @@ async def _with_boxes(tab: Tab, lines: list[Line]) -> list[Line]:
 @handler
 async def snapshot(step: Step, tool: browser.Snapshot) -> None:
     tab = await step.focus.tab_or_new()
-    target = await _scope(step, tool)
+    target = await scope_of(step, tool)
     seen = step.session.tabs.seen(tab)
     await (step.settler.settle(tab) if seen.lines is None else step.settler.look(tab))
     lines = await _lines_of(step, target) if target else tab.view.lines
@@ -142,29 +149,3 @@ async def find(step: Step, tool: browser.Find) -> None:
     step.report.say(template, found=len(found), shown=len(shown))
     excerpt = [lines[each] for each in sorted({each for index in shown for each in _excerpt(lines, index)})]
     await step.give(Excerpt(shown_lines(excerpt, step.session.refs.issue)), tool.filename)
-
-
-async def _markdown(document: Document, element: int | None = None) -> str:
-    pieces = _FRAME_PLACEHOLDER.split(await document.reader.content.markdown(element))
-    for index in range(1, len(pieces), 2):
-        inner = document.inner.get(document.base + int(pieces[index]))
-        pieces[index] = await _markdown(inner) if isinstance(inner, Document) else ""
-    return "".join(pieces)
-
-
-@handler
-async def read(step: Step, tool: browser.Read) -> None:
-    tab = step.focus.tab()
-    target = await _scope(step, tool)
-    await step.settler.look(tab)
-    if target:
-        async with step.checks.reading(target):
-            text = await _markdown(target.document, target.id)
-    else:
-        text = await _markdown(tab.view.documents()[0])
-    page = text[tool.offset :]
-    if not tool.filename:
-        page = page.encode()[: max(step.reply_limit - HEADROOM, 500)].decode(errors="ignore")
-    end = min(tool.offset + len(page), len(text))
-    output = Text(page or "There is no text here.", is_page=True, remaining=len(text) - end, next_offset=end)
-    await step.give(output, tool.filename)

@@ -1,20 +1,22 @@
 // What `content.py` asks for: the page's data.
 import { dom } from "./dom.js";
 import { elementWithId } from "./identity.js";
-import { toMarkdown } from "./markdown.js";
-import { currentLines, idsWithin } from "./outline.js";
+import { idsWithin } from "./outline.js";
 import { resolve } from "./resolve.js";
-import { visibleRoots } from "./sight.js";
+import { inView, scroll, scrollPlace } from "./scrolling.js";
+import { markdown, partlyRendered, stopReading, table } from "./tables.js";
 
 export const contentMethods = {
-  /** @param {number} id */
-  idsWithin: (id) => idsWithin(resolve(id)),
+  markdown,
+  table,
+  partlyRendered,
+  stopReading,
+  scroll,
+  scrollPlace,
+  inView,
 
   /** @param {number} id */
-  markdown(id) {
-    currentLines(); // Which gives the frames their ids.
-    return toMarkdown(id ? [resolve(id)] : visibleRoots());
-  },
+  idsWithin: (id) => idsWithin(resolve(id)),
 
   /** @param {number[]} ids */
   boxes: (ids) =>

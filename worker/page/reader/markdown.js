@@ -1,5 +1,5 @@
 // The page as Markdown. A frame becomes a placeholder line, which the worker fills in.
-import { dom, is, isElement, isField, isText } from "./dom.js";
+import { is, isElement, isField, isText } from "./dom.js";
 import { markerOf } from "./generated.js";
 import { identityOf } from "./identity.js";
 import { FRAME_ROLES } from "./leaves.js";
@@ -12,8 +12,8 @@ import { valueOf } from "./values.js";
 /** @import { Sight } from "./sight.js" */
 
 /**
- * @typedef {{sight: Sight, text: string, cells: string[], rows: string[][]}} Piece An element's text, and if it is part
- *   of a table its cells or rows.
+ * @typedef {{sight: Sight, text: string}} Piece
+ * @typedef {Map<Element, string>} Substitutes Markdown that stands for an element: a whole table, for its first row.
  * @typedef {{sight: Sight, parts: Node[], next: number, inCode: boolean, pieces: (Piece | string)[]}} Visit
  */
 
@@ -32,12 +32,16 @@ const wrap = (text, before, after = before) => {
   return core ? text.replace(core, () => before + core + after) : text;
 };
 
-/** @type {(rows: string[][]) => string} */
-const table = (rows) => {
-  const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
-  const lines = rows.toSpliced(1, 0, Array(width).fill("---")).map((row) => `| ${row.join(" | ")} |`);
-  return width ? block(lines.join("\n")) : "";
+/** @type {(header: string[] | null, rows: string[][]) => string} Markdown has no table without a header. */
+export const markdownTable = (header, rows) => {
+  const all = header ? [header, ...rows] : rows;
+  if (!all[0]?.length) return "";
+  const lines = all.toSpliced(1, 0, all[0].map(() => "---")).map((row) => `| ${row.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`);
+  return block(lines.join("\n"));
 };
+
+/** @type {(rows: string[][]) => string} */
+export const markdownList = (rows) => block(rows.map((row) => `- ${row.filter(Boolean).join(" | ")}`).join("\n"));
 
 /** @type {(items: Piece[]) => string} */
 const list = (items) => {
@@ -56,13 +60,14 @@ const codeBlock = (text) => {
   return /[^\s\ufdd0-\ufdd2]/.test(text) ? block(`${fence}\n${text.replace(/^\n|[\n\ufdd2]$/g, "").replaceAll("\n", "\ufdd2")}\n${fence}`) : "";
 };
 
-/** @type {(sight: Sight) => string | null} Null unless it is an element whose children are not its content. */
-const leafText = (sight) => {
+/** @type {(sight: Sight, isPlain: boolean) => string | null} Null unless it is an element whose children are not its content. */
+const leafText = (sight, isPlain) => {
   const { element, tag } = sight;
   const identity = identityOf(element);
-  if (identity && FRAME_ROLES.has(identity.role)) return block(FRAME + identity.id + FRAME);
+  if (identity && FRAME_ROLES.has(identity.role)) return isPlain ? "" : block(FRAME + identity.id + FRAME);
   if (!WITHOUT_PARTS.has(tag)) return null;
   if (!sight.visible) return "";
+  if (is(element, "img") && isPlain) return sight.faded ? "" : ` ${element.alt} `;
   if (is(element, "img")) return element.alt && !sight.faded ? `![${squeeze(element.alt)}](${element.src.startsWith("data:") ? "" : element.src})` : "";
   if (is(element, "input") && isToggle(element)) return element.checked ? "[x] " : "[ ] ";
   return isField(element) ? ` ${protectSpaces(valueOf(element), sight)} ` : "";
@@ -94,12 +99,7 @@ const format = ({ sight, inCode }, inner, children) => {
       return block(inner.trim().replace(/\n\s*\n/g, "\n\n").replace(/^/gm, "> "));
     case "ul":
     case "ol":
-      return list(children);
-    case "table": {
-      if (dom.querySelector(element, "table")) return block(inner);
-      const caption = children.find((child) => child.sight.tag === "caption");
-      return (caption ? block(oneLine(caption.text)) : "") + table(children.flatMap((child) => child.rows));
-    }
+      return children.length ? list(children) : block(inner);
   }
   if (sight.inline) return inner;
   if (display.startsWith("inline")) return ` ${inner} `;
@@ -107,8 +107,8 @@ const format = ({ sight, inCode }, inner, children) => {
   return sight.style.whiteSpaceCollapse === "collapse" || tag === "p" ? block(inner) : `\n${inner.replace(/^\n|\n$/g, "")}\n`;
 };
 
-/** @type {(visit: Visit) => Piece} */
-const finish = (visit) => {
+/** @type {(visit: Visit, isPlain: boolean) => Piece} */
+const finish = (visit, isPlain) => {
   const { sight, pieces } = visit;
   const children = pieces.filter((piece) => typeof piece !== "string");
   let inner = "";
@@ -117,9 +117,8 @@ const finish = (visit) => {
     const joinsLines = inner.endsWith("\n") && /^\n[^\n]/.test(text);
     inner += joinsLines ? text.slice(1) : text;
   }
-  const cells = sight.tag === "td" || sight.tag === "th" ? [oneLine(inner).replaceAll("|", "\\|")] : [];
-  const rows = sight.tag === "tr" ? [children.flatMap((child) => child.cells)] : children.flatMap((child) => child.rows);
-  return { sight, text: format(visit, inner, children), cells, rows };
+  if (!isPlain) return { sight, text: format(visit, inner, children) };
+  return { sight, text: sight.inline && sight.tag !== "br" ? inner : ` ${inner} ` };
 };
 
 /** @type {(node: Text, visit: Visit) => string} */
@@ -129,15 +128,18 @@ const textOf = (node, { sight }) => {
   return mark ? wrap(text, MARKS[mark][0], MARKS[mark][1]) : text;
 };
 
-/** @type {(root: Element) => string} It keeps its own stack, since a page may nest deeper than calls can. */
-const convert = (root) => {
+/**
+ * It keeps its own stack, since a page may nest deeper than calls can.
+ * @type {(root: Element, isPlain: boolean, substitutes?: Substitutes) => string}
+ */
+const convert = (root, isPlain, substitutes) => {
   /** @type {Visit[]} */
   const stack = [];
   let result = "";
   /** @type {(element: Element, outer: Visit | undefined) => void} */
   const enter = (element, outer) => {
     const sight = sightOf(element, outer?.sight ?? null);
-    const leaf = sight && leafText(sight);
+    const leaf = sight && (substitutes?.get(element) ?? leafText(sight, isPlain));
     if (sight && leaf === null) {
       const parts = partsOf(sight).filter((part) => sight.tag !== "canvas" || isElement(part));
       stack.push({ sight, parts, next: 0, inCode: Boolean(outer?.inCode) || outer?.sight.tag === "pre", pieces: [] });
@@ -150,7 +152,7 @@ const convert = (root) => {
     const part = visit.parts[visit.next++];
     if (!part) {
       stack.pop();
-      const piece = finish(visit);
+      const piece = finish(visit, isPlain);
       stack.at(-1)?.pieces.push(piece);
       result = piece.text;
     } else if (isText(part)) {
@@ -162,8 +164,11 @@ const convert = (root) => {
   return result;
 };
 
-/** @type {(roots: Element[]) => string} */
-export const toMarkdown = (roots) => {
-  const text = roots.map(convert).join("\n\n").replace(/ {2,}/g, " ").replace(/ ?\n ?/g, "\n").replace(/\n{3,}/g, "\n\n").trim();
+/** @type {(element: Element, isPlain: boolean) => string} On one line. Plain text has no links or emphasis. */
+export const lineOf = (element, isPlain) => oneLine(restoreSpaces(convert(element, isPlain))).toWellFormed();
+
+/** @type {(roots: Element[], substitutes: Substitutes) => string} */
+export const toMarkdown = (roots, substitutes) => {
+  const text = roots.map((root) => convert(root, false, substitutes)).join("\n\n").replace(/ {2,}/g, " ").replace(/ ?\n ?/g, "\n").replace(/\n{3,}/g, "\n\n").trim();
   return restoreSpaces(text).toWellFormed();
 };

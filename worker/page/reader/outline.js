@@ -75,5 +75,7 @@ export function outline(knownVersion) {
   return { version: reported.version, parts, frames };
 }
 
+export const reportedIds = () => reported.lines.map(([id]) => id);
+
 /** @type {(element: Element) => number[]} Of the reported lines that lie inside it. */
-export const idsWithin = (element) => reported.lines.map(([id]) => id).filter((id) => isWithin(elementWithId(id), element));
+export const idsWithin = (element) => reportedIds().filter((id) => isWithin(elementWithId(id), element));
