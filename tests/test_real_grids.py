@@ -25,7 +25,9 @@ def grids(site, tmp_path_factory):
     flags = ["--bundle", "--minify", "--jsx=automatic", "--log-level=error", f"--outdir={folder}"]
     subprocess.run([*command, *flags], env={**os.environ, "NODE_PATH": str(modules)}, check=True)
     style, script = (folder / "grids.css").read_text(), site.script((folder / "grids.js").read_bytes())
-    return site.page(f"<style>{style}</style><h1>Parts</h1><div id=app></div><p>Below</p><script src={script}></script>")
+    return site.page(
+        f"<style>{style}</style><h1>Parts</h1><div id=app></div><p>Below</p><script src={script}></script>"
+    )
 
 
 async def opened(agent, grids, name, rows, columns):

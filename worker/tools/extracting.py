@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import re
 import weakref
-from collections.abc import Generator
-from dataclasses import dataclass, field
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 
 from playwright.async_api import Error
 
@@ -31,10 +31,10 @@ MOST_NOTES = 5
 _FRAME_PLACEHOLDER = re.compile("\ufdd3(\\d+)\ufdd3")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reading:
-    text: str = ""
-    notes: list[Phrase] = field(default_factory=list[Phrase])
+    text: str
+    notes: Sequence[Phrase] = ()
     has_scrolled: bool = False
 
 
@@ -78,7 +78,8 @@ class Extraction:
     def __init__(self, step: Step, tab: Tab) -> None:
         self._step = step
         self._tab = tab
-        self.reading = Reading()
+        self.notes: list[Phrase] = []
+        self.has_scrolled = False
 
     @property
     def _seconds(self) -> float:
@@ -86,7 +87,7 @@ class Extraction:
         return max(left - SPARE_SECONDS, left / 2)
 
     def _note(self, document: Document, extent: Extent, *, always: bool) -> None:
-        self.reading.has_scrolled |= extent.scrolled
+        self.has_scrolled |= extent.scrolled
         template = _shortfall(extent)
         if not template and extent.scrolled:
             template = "Read all {rows:#row} of {part} by scrolling through it and back. Its rows may have new refs."
@@ -94,7 +95,7 @@ class Extraction:
             template = "Read {rows:#row} of {part}."
         if template:
             part = name_of_part(self._step, self._tab, document.base + extent.id)
-            self.reading.notes.append(phrase(template, part=part, rows=extent.rows, stated=extent.stated))
+            self.notes.append(phrase(template, part=part, rows=extent.rows, stated=extent.stated))
 
     async def markdown(self, document: Document, element: int | None) -> str:
         with _stopping_if_cancelled(self._tab, document):
@@ -121,11 +122,11 @@ class Extraction:
                 table = await document.reader.content.table(element, MOST_ROWS, self._seconds)
         if not (table and (table.header or table.extent.scrolled)):
             for frame in frames:
-                said = len(self.reading.notes)
+                said = len(self.notes)
                 inner = await self.table(frame, None)
                 if inner and (inner.header or not table):
                     return inner
-                del self.reading.notes[said:]
+                del self.notes[said:]
         if table:
             self._note(document, table.extent, always=True)
             keys = [key for key in dict.fromkeys(table.others) if key and key != table.extent.id]
@@ -133,7 +134,7 @@ class Extraction:
                 name_of_part(self._step, self._tab, document.base + key) for key in keys[:MOST_NOTES]
             ]
             if others:
-                self.reading.notes.append(phrase("Name another to read that: {others}.", others=others))
+                self.notes.append(phrase("Name another to read that: {others}.", others=others))
         return table
 
 
@@ -149,14 +150,14 @@ async def _extract(step: Step, tab: Tab, target: Target | None, format: str) -> 
     document, element = (target.document, target.id) if target else (tab.view.documents()[0], None)
     async with step.checks.reading(target) if target else contextlib.nullcontext():
         if format == "markdown":
-            extraction.reading.text = await extraction.markdown(document, element)
+            text = await extraction.markdown(document, element)
         elif table := await extraction.table(document, element):
-            extraction.reading.text = _formatted(step, table, format)
+            text = _formatted(step, table, format)
         else:
             template = "There is no table, grid or repeated list {place}. Leave `format` out to get the text."
             place = phrase("at {named}", named=target.named) if target else phrase("on the page")
             raise StepError(Code.NOT_FOUND, template, place=place)
-    return extraction.reading
+    return Reading(text, extraction.notes, extraction.has_scrolled)
 
 
 async def _read_page(step: Step, tool: browser.Read) -> Reading:
