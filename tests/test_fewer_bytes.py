@@ -114,6 +114,18 @@ async def test_a_filtered_list_shows_what_is_left(agent, show):
     assert reply.ref("Python") and "Lang 1" not in reply
 
 
+async def test_a_sorted_table_is_shown_in_its_new_order(agent, show):
+    await show(f"""<button onclick="orders.prepend(...[...orders.rows].slice(3))">Sort</button>{orders(6)}""")
+    reply = await agent.click(element="Sort")
+    assert rows_in(reply) == [f'| Order {n} |  | new | button "Pay {n}" |' for n in (3, 4, 5, 0, 1, 2)]
+
+
+async def test_a_moved_item_is_shown_after_its_new_neighbour(agent, show):
+    items = "".join(f"<li>Task {n}" for n in range(9))
+    await show(f"<button onclick='tasks.children[5].after(tasks.children[0])'>Move</button><ul id=tasks>{items}</ul>")
+    assert re.findall(r"Task \d", (await agent.click(element="Move")).text) == ["Task 5", "Task 0"]
+
+
 PROSE = "".join(f"<p>Line {n}</p>" for n in range(40))
 OVERLAYS = {
     "native dialog": ("<dialog id=over>{}</dialog>", "over.showModal()", "over.close()"),

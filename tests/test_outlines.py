@@ -13,6 +13,7 @@ from browserfleet.shared.replies.records import (
     Failure,
     LineState,
     Listing,
+    Note,
     Page,
     PageSnapshot,
     Secrets,
@@ -79,10 +80,42 @@ def test_fit_never_passes_its_budget(lines, budget, offset):
     assert len("\n".join(rows).encode()) <= budget
 
 
+@st.composite
+def tables(draw):
+    lines = [Line(1, 0, "table", "", "", "", 0)]
+    for row in draw(st.lists(st.integers(1, 12), unique=True)):
+        lines.append(Line(100 * row, 1, "row", "", "", "", outline.RECORD))
+        for cell in range(1, draw(st.integers(2, 4))):
+            lines.append(Line(100 * row + cell, 2, "cell", draw(st.text('a|"é', max_size=30)), "", "", 0))
+            if draw(st.booleans()):
+                lines.append(Line(100 * row + 10 + cell, 3, "button", draw(words), "", "", outline.CONTROL))
+    return lines
+
+
+@seeded
+@given(tables(), tables())
+def test_no_new_or_changed_row_goes_untold(old, new):
+    def rows(lines):
+        return {row.key: [[line.content for line in cell] for cell in row.cells] for row in lines if row.cells}
+
+    before, after = rows(outline.join_rows(old)), rows(outline.join_rows(new))
+    told = rows(change.line for change in changes.compare(old, new) if change.marker in "+~")
+    assert told == {key: cells for key, cells in after.items() if before.get(key) != cells}
+
+
+@seeded
+@given(tables(), st.integers(1000, 2000))
+def test_rows_fit_their_budget(lines, budget):
+    shown = shown_lines(outline.join_rows(outline.fit(lines, budget)), lambda _: "e1000000")
+    assert len("\n".join(DIALECTS["playwright"](Secrets()).outline(shown, 2000, None)).encode()) <= budget
+
+
 def result_with(text, secrets):
     """It has `text` in every field that a page can fill."""
     element = Element(role="button", name=text, hint=text, record=text, ref="e1234", frame=text)
     line = ShownLine(0, "link", text, [LineState("description", text, is_text=True)], text, ref="e1234")
+    note = ShownLine(0, "", note=Note("repeated", first=text, last=text))
+    row = ShownLine(0, "row", ref="e1", cells=[[ShownLine(1, "cell", text)], [line]])
     tab = TabInfo(name=TabName(0, 1), title=text, url=text, is_current=True, is_owned=True, context="")
     return StepResult(
         entries=[Action("clicked", element), phrase("{a} {a:q9} {a:9} {b:place ref}", a=text, b=element), TabList([tab]), Listing([phrase("{a}", a=text)])],
@@ -90,7 +123,7 @@ def result_with(text, secrets):
         events=[TabEvent("popup_opened", {"tab": TabName(1, 2), "url": text})],
         pending=[phrase("{url:9}", url=text)],
         page=Page(url=text, title=text, tab=TabName(0, 1), tabs=1, is_news=True),
-        view=PageSnapshot(lines=[line], longest=9),
+        view=PageSnapshot(lines=[line, note, row], longest=9),
         failure=Failure("not_found", phrase("{a:q}", a=text)),
         secrets=secrets,
     )  # fmt: skip

@@ -17,6 +17,7 @@ from .outline import (
     end_of,
     fold_options,
     joined_row,
+    label_of,
     note,
     row_around,
     short_label,
@@ -30,7 +31,7 @@ SHOWN_LEFT = 30
 """Items of a list that has lost many."""
 MOST_ITEM_LINES = 12
 """Of an item that is left. A longer one is shown by its first words."""
-_LANDMARKS = {"alert", "alertdialog", "dialog", "form", "grid", "iframe", "list", "listbox", "menu", "status", "table"}
+_LANDMARKS = {"alert", "alertdialog", "dialog", "grid", "iframe", "list", "listbox", "menu", "status", "table"}
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,9 @@ def _summary(lines: Sequence[Line], index: int) -> Line:
 def _context(lines: Sequence[Line], index: int) -> list[int]:
     """The nearest ancestor that says where a line is."""
     for parent in ancestors_of(lines, index):
+        is_field_group = lines[parent].role == "generic" and lines[parent].flags & RECORD and lines[index].name
+        if is_field_group and label_of(lines, parent).partition(" | ")[0] == lines[index].name:
+            return []  # The line's own name says as much.
         if lines[parent].flags & RECORD or lines[parent].name or lines[parent].role in _LANDMARKS:
             return [parent]
     return []
@@ -114,8 +118,10 @@ class _Comparison:
         self._new = new
         self._markers, self._kinds, removed = _mark(old, new)
         self._removed = _roots(old, removed)
+        self._moved = {index for index, marker in self._markers.items() if marker == ">"}
         self._rows: dict[int, Line] = {}
         self._summarized: set[int] = set()
+        self._whole: set[int] = set()
         self._lists: list[tuple[int, int, Note]] = []
         """For each list that has lost many: the index that it ends before, that of its parent, and its note."""
 
@@ -124,9 +130,43 @@ class _Comparison:
         return {line.key: index for index, line in enumerate(self._new)}
 
     def changes(self, most: int) -> list[Change]:
+        self._pair_redrawn()
         self._show_what_is_left()
+        self._show_new_order()
         self._join_rows(most)
         return _fold(self._in_order(most)) + _removals(self._old, self._removed)
+
+    def _pair_redrawn(self) -> None:
+        """A single element that is drawn anew is one changed line: it has a new ref."""
+        old, new = self._old, self._new
+        if not 0 < len(self._removed) <= SHOWN_REMOVED:
+            return
+        leaves = [index for index in self._removed if end_of(old, index) == index + 1 and not old[index].flags & RECORD]
+        for index in leaves:
+            for added, marker in self._markers.items():
+                is_twin = marker == "+" and new[added].content == old[index].content
+                if is_twin and end_of(new, added) == added + 1 and _parent_key(new, added) == _parent_key(old, index):
+                    self._markers[added] = "~"
+                    self._removed.remove(index)
+                    break
+
+    def _show_new_order(self) -> None:
+        """That an item has moved says little without its neighbours: the one before it, or after a sort, all."""
+        lists: dict[tuple[int, str], list[int]] = {}
+        for index, parent in _parents(self._new, _roots(self._new, sorted(self._moved))).items():
+            if self._new[index].flags & RECORD:
+                lists.setdefault((-1 if parent is None else parent, self._new[index].role), []).append(index)
+        for (parent, role), moved in lists.items():
+            items = [index for index in _children(self._new, parent) if _is_item(self._new, index, role)]
+            if len(moved) > 1:
+                for index in items[:SHOWN_LEFT]:
+                    self._show_unchanged(index)
+            elif moved[0] in items:
+                place = items.index(moved[0])
+                for neighbour in items[place - 1 : place] if place else items[1:2]:
+                    if neighbour not in self._markers:
+                        self._markers[neighbour] = " "
+                        self._summarized.add(neighbour)
 
     def _show_what_is_left(self) -> None:
         """Of a list that has lost many items, as by a filter."""
@@ -158,11 +198,12 @@ class _Comparison:
         if end - index > MOST_ITEM_LINES and not joined_row(self._new, index):
             self._summarized.add(index)
             end = index + 1
+        else:
+            self._whole.add(index)
         for each in range(index, end):
-            self._markers.setdefault(each, " ")
-            self._kinds.pop(each, None)  # What is left is not collapsed.
-        if self._markers[index] == ">":
-            self._markers[index] = " "
+            if self._markers.setdefault(each, " ") == ">" and each > index:
+                self._markers[each] = " "
+            self._kinds.pop(each, None)  # A list that is shown is not collapsed.
 
     def _join_rows(self, most: int) -> None:
         """A mark inside a table row becomes a mark on the row, and on the cell in its line."""
@@ -192,9 +233,11 @@ class _Comparison:
         self._removed = [index for index in self._removed if lost_from.get(index) not in self._rows]
 
     def _join_row(self, row: Line, start: int, end: int, shrunk: set[int]) -> None:
-        marked = [index for index in range(start + 1, end) if self._markers.get(index, " ") != " "]
-        changed = shrunk | {self._new[index].key for index in marked}
         own = self._markers.get(start)
+        # What is in a row moves with it.
+        unchanged = " >" if start in self._moved else " "
+        marked = [index for index in range(start + 1, end) if self._markers.get(index, " ") not in unchanged]
+        changed = shrunk | {self._new[index].key for index in marked}
         kinds = tuple(self._kinds.pop(index, None) for index in ([start] if own == "~" else []) + marked)
         for index in range(start + 1, end):
             self._markers.pop(index, None)
@@ -204,6 +247,10 @@ class _Comparison:
         if kinds and all(kinds) and not shrunk and own in (None, "~"):
             self._kinds[start] = kinds
         self._rows[start] = row
+
+    def _is_in_short(self, index: int) -> bool:
+        marker = self._markers[index]
+        return (marker == ">" and index not in self._whole) or (marker == " " and index in self._summarized)
 
     def _in_order(self, most: int) -> list[Change]:
         new = self._new
@@ -250,7 +297,7 @@ class _Comparison:
             if not follows or new[index].depth < new[last].depth:
                 for parent in _context(new, index):
                     show_context(parent)
-            show(marker, index, in_short=marker == ">" or index in self._summarized)
+            show(marker, index, in_short=self._is_in_short(index))
             last = index
             moved_until = end_of(new, index) if marker == ">" else moved_until
         end_lists(len(new))
@@ -294,6 +341,10 @@ def _parents(lines: Sequence[Line], indexes: Sequence[int]) -> dict[int, int | N
     return parents
 
 
+def _parent_key(lines: Sequence[Line], index: int) -> int | None:
+    return next((lines[parent].key for parent in ancestors_of(lines, index)), None)
+
+
 def _children(lines: Sequence[Line], parent: int) -> Iterator[int]:
     """With -1, the outermost lines."""
     index = parent + 1
@@ -316,9 +367,10 @@ def _fold(changes: list[Change]) -> list[Change]:
 
 def _removals(old: Sequence[Line], roots: Sequence[int]) -> list[Change]:
     # Key 0 takes no ref: what is gone cannot be acted on.
-    lines = [msgspec.structs.replace(_summary(old, index), key=0, depth=0) for index in roots[:SHOWN_REMOVED]]
-    if len(roots) > SHOWN_REMOVED:
-        lines.append(note(0, Note("removed", len(roots) - SHOWN_REMOVED)))
+    named = roots if len(roots) <= SHOWN_REMOVED else roots[:SHOWN_ALIKE]
+    lines = [msgspec.structs.replace(_summary(old, index), key=0, depth=0) for index in named]
+    if len(roots) > len(named):
+        lines.append(note(0, Note("removed", len(roots) - len(named))))
     return [Change("x", msgspec.structs.replace(line, text=shortened(line.text))) for line in lines]
 
 

@@ -7,11 +7,9 @@ from msgspec.structs import replace
 
 from ...shared.replies.records import LineState, ShownLine
 
-LEAST_LINES = 20
-"""Fewer are left as a snapshot has them, since there is little to save."""
 NEARBY = 3
 _WRAPPERS = {"generic", "paragraph", "listitem", "group"}
-_NOTHING_IF_EMPTY = {"toolbar", "contentinfo", "banner"}
+_NOTHING_IF_EMPTY = {"group", "toolbar", "contentinfo", "banner"}
 """Not a list or its item, which may be a place to drop something."""
 _UNCHANGED_OR_NEW = ("", "+")
 
@@ -68,9 +66,11 @@ def _without_echo(lines: Sequence[ShownLine], index: int) -> ShownLine:
 
 
 def condensed(lines: list[ShownLine]) -> list[ShownLine]:
-    if len(lines) < LEAST_LINES:
-        return lines
-    lines = with_properties_as_states(lines)
+    # Twice, since a wrapper may be left with one line when an empty one has gone.
+    return _without_wrappers(_without_wrappers(with_properties_as_states(lines)))
+
+
+def _without_wrappers(lines: list[ShownLine]) -> list[ShownLine]:
     kept: list[ShownLine] = []
     dropped: list[int] = []  # The depths of the wrappers around a line that are left out.
     for index, line in enumerate(lines):

@@ -110,7 +110,7 @@ def ancestors_of(lines: Sequence[Line], index: int) -> list[int]:
 def label_of(lines: Sequence[Line], index: int) -> str:
     """The first words inside a line, by which a reader knows a row."""
     pieces = [line.name or line.text for line in lines[index : min(end_of(lines, index), index + 12)] if line.key > 0]
-    return " | ".join([piece for piece in pieces if piece][:2])
+    return " | ".join(list(dict.fromkeys(filter(None, pieces)))[:2])
 
 
 def shortened(text: str) -> str:

@@ -17,6 +17,8 @@ from ..tabs.tab import Tab
 NEW_PAGE_BYTES = 16_000
 CHANGES_BYTES = 8_000
 RELOAD_BYTES = 2_000
+SHORT_PAGE_LINES = 20
+"""Such a page is shown as a snapshot has it, since there is little to save."""
 
 
 class PageView:
@@ -93,10 +95,9 @@ class PageView:
         for line in shortened.left_out if shortened else ():
             if line.takes_ref:  # It counts as shown, and so is left out of the next page too.
                 refs.issue(line)
+        shown = condensed(self._shown) if len(self._shown) > SHORT_PAGE_LINES else self._shown
         return PageSnapshot(
-            lines=condensed(self._shown),
-            is_unchanged=is_reloaded,
-            if_empty="blank" if self._url == BLANK else "nothing",
+            lines=shown, is_unchanged=is_reloaded, if_empty="blank" if self._url == BLANK else "nothing"
         )
 
     def _fit_shortened(self, shortened: Shortened, budget: int) -> list[Line]:
