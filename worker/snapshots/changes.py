@@ -218,35 +218,38 @@ class _Comparison:
                     shrunk.setdefault(row, set()).add(key)
                     lost_from[index] = row
         until = 0
-        unlike = 0
-        kinds: set[object] = set()
+        alike: Counter[object] = Counter()
         for index in sorted({*self._markers, *shrunk}):
             if index < until or (start := row_around(self._new, index)) is None:
                 continue
-            if unlike > most:
+            if len(self._rows) > most:
                 break
-            if row := joined_row(self._new, start):
-                until = end_of(self._new, start)
-                self._join_row(row, start, until, shrunk.get(start, set()))
-                unlike += self._kinds.get(start) not in kinds
-                kinds.add(self._kinds.get(start, start))
+            end = end_of(self._new, start)
+            marked = self._marked_in(start, end)
+            kind = None if start in shrunk else self._kind_of_row(start, marked)
+            if alike[kind] < SHOWN_ALIKE:  # Any more are only counted.
+                if not (row := joined_row(self._new, start)):
+                    continue
+                changed = shrunk.get(start, set()) | {self._new[each].key for each in marked}
+                self._rows[start] = row if self._markers.get(start) == "+" else _flagged(row, changed)
+            for each in range(start + 1, end):
+                self._markers.pop(each, None)
+            if self._markers.get(start) != "+" and (marked or start in shrunk):
+                self._markers[start] = "~"
+            self._kinds[start] = kind
+            alike[kind] += kind is not None
+            until = end
         self._removed = [index for index in self._removed if lost_from.get(index) not in self._rows]
 
-    def _join_row(self, row: Line, start: int, end: int, shrunk: set[int]) -> None:
+    def _marked_in(self, start: int, end: int) -> list[int]:
+        unchanged = " >" if start in self._moved else " "  # What is in a row moves with it.
+        return [index for index in range(start + 1, end) if self._markers.get(index, " ") not in unchanged]
+
+    def _kind_of_row(self, start: int, marked: Sequence[int]) -> object:
+        """Equal for rows that have changed in the same way. None for one that is never collapsed."""
         own = self._markers.get(start)
-        # What is in a row moves with it.
-        unchanged = " >" if start in self._moved else " "
-        marked = [index for index in range(start + 1, end) if self._markers.get(index, " ") not in unchanged]
-        changed = shrunk | {self._new[index].key for index in marked}
-        kinds = tuple(self._kinds.pop(index, None) for index in ([start] if own == "~" else []) + marked)
-        for index in range(start + 1, end):
-            self._markers.pop(index, None)
-        if own != "+" and changed:
-            self._markers[start] = "~"
-            row = msgspec.structs.replace(row, cells=tuple(_flagged(cell, changed) for cell in row.cells))
-        if kinds and all(kinds) and not shrunk and own in (None, "~"):
-            self._kinds[start] = kinds
-        self._rows[start] = row
+        kinds = tuple(self._kinds.get(index) for index in ([start, *marked] if own else marked))
+        return kinds if kinds and all(kinds) else None
 
     def _is_in_short(self, index: int) -> bool:
         marker = self._markers[index]
@@ -311,10 +314,15 @@ def compare(old: Sequence[Line], new: Sequence[Line], most: int = 2_000) -> list
     return _Comparison(old, new).changes(most)
 
 
-def _flagged(cell: tuple[Line, ...], changed: set[int]) -> tuple[Line, ...]:
-    if not any(line.key in changed for line in cell):
-        return cell
-    return (msgspec.structs.replace(cell[0], flags=cell[0].flags | CHANGED), *cell[1:])
+def _flagged(row: Line, changed: set[int]) -> Line:
+    """With a flag on each cell that holds one of these keys."""
+    cells = [
+        (msgspec.structs.replace(cell[0], flags=cell[0].flags | CHANGED), *cell[1:])
+        if any(line.key in changed for line in cell)
+        else cell
+        for cell in row.cells
+    ]
+    return msgspec.structs.replace(row, cells=tuple(cells))
 
 
 def _roots(lines: Sequence[Line], indexes: Sequence[int]) -> list[int]:
