@@ -28,6 +28,14 @@ NAMES = [module.name for module in pkgutil.iter_modules(apps.__path__)]
 BLANK = "data:text/html,blank"
 
 
+async def stop(server: PlaywrightMcp) -> None:
+    """A traceback in its log is told, and the other apps still run."""
+    try:
+        await server.stop()
+    except AssertionError as error:
+        print(f"{server.label} did not end cleanly: {error}", file=sys.stderr)
+
+
 async def run_task(app: App, label: str, browser: str, verbose: bool) -> list[Outcome]:
     """On a new server, browser and app, whose starts are not counted."""
     async with contextlib.AsyncExitStack() as stack:
@@ -39,7 +47,7 @@ async def run_task(app: App, label: str, browser: str, verbose: bool) -> list[Ou
             server = Browserfleet(label, str(witness.executable), "--viewport-size", "1280x720")
         else:
             server = PlaywrightMcp(label, str(witness.executable))
-        stack.push_async_callback((await server.start()).stop)
+        stack.push_async_callback(stop, await server.start())
         await server.line.call("browser_navigate", url=BLANK)
         await witness.attach(BLANK)
         stack.push_async_callback(witness.close)

@@ -173,9 +173,11 @@ class Browserfleet(PlaywrightMcp):
     async def stop(self):
         self.line.process.stdin.close()
         await self.line.process.wait()
-        if not self._guest:
-            await self.bed.close()
-        shutil.rmtree(self.folder)
+        try:
+            if not self._guest:
+                await self.bed.close()
+        finally:
+            shutil.rmtree(self.folder)
 
     async def _see(self, reply):
         return reply

@@ -40,7 +40,7 @@ def click(
     return Call("browser_click", target=Target(role, name, after), **options)
 
 
-def type_into(target: Target, text: str, **options: Any) -> Call:
+def type_into(target: Target | str, text: str, **options: Any) -> Call:
     return Call("browser_type", target=target, text=text, **options)
 
 

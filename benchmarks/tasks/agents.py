@@ -1,5 +1,6 @@
 """An agent on each server. It knows only what it was shown, and pays for each call and each file that it reads."""
 
+import contextlib
 import re
 import time
 from dataclasses import dataclass, field
@@ -84,13 +85,17 @@ class Agent:
         return value
 
     async def ref(self, target: Target) -> str:
-        """From memory, or else by the cheapest look that shows it."""
+        """From memory, or else by the cheapest look that shows it, or by waiting for it."""
         if not self.recall(target):
             self.read_file()
         if not self.recall(target) and isinstance(target.name, str) and not target.after:
             await self.call("browser_find", text=target.name)
         if not self.recall(target):
             await self.call("browser_snapshot")
+        if not self.recall(target) and isinstance(target.name, str):
+            with contextlib.suppress(Refused):
+                await self.call("browser_wait_for", text=target.name, time=3)
+                self.read_file()
         if ref := self.recall(target):
             return ref
         raise Refused(f"No reply shows {target}.")
@@ -102,7 +107,7 @@ class Agent:
                 if ref not in removed:
                     return ref
             removed |= view.removed
-        return None
+        return self.recall(target.otherwise) if target.otherwise else None
 
     def missing(self, texts: list[str]) -> list[str]:
         """Those that it has not been shown since the last action."""

@@ -79,6 +79,7 @@ class Judge:
         self._agent = agent
         self._witness = witness
         self._running = running
+        self._spoiled_by = ""
 
     async def run(self, step: Step) -> Outcome:
         agent = self._agent
@@ -108,7 +109,6 @@ class Judge:
         is_warned = PENDING in reply
         screen_after = await self._witness.screen_at_rest(1.5 if is_warned else 0.4)
         after = await self._state()
-        # The first step opens the app, which has no state before that.
         wrong = {key: after.get(key) for key in expected if after.get(key) != expected[key]}
         is_cut = "- … " in reply
 
@@ -131,8 +131,10 @@ class Judge:
         else:
             verdict, why = Verdict.RIGHT, ""
 
-        if wrong:
-            await self._repair(step, expected)
+        if verdict == Verdict.FALSE and self._spoiled_by:
+            verdict, why = Verdict.FAILED, f"The step {self._spoiled_by!r} could not be made good. {why}"
+        if (wrong or error) and not is_reading and not await self._repair(step, expected):
+            self._spoiled_by = self._spoiled_by or step.title
         came_later = screen_after != screen_at_reply or verdict == Verdict.WARNED
         return Outcome(step, verdict, why, account, came_later if is_warned else None)
 
@@ -149,18 +151,22 @@ class Judge:
             return False
         return not agent.missing(missing)
 
-    async def _repair(self, step: Step, expected: State) -> None:
-        """At no cost to the agent: the figures compare only steps that both servers did."""
+    async def _repair(self, step: Step, expected: State) -> bool:
+        """Whether the task can go on. It costs the agent nothing: only steps that both servers did are compared."""
         self._agent.account = Account()
+        is_tried = False
         if self._running.force:
             with contextlib.suppress(PageError):
                 await self._running.force(self._witness, expected)
+                is_tried = True
         elif step.action.has_two_ways and not self._agent.is_peer:
             with contextlib.suppress(Refused):
                 await step.action.by_hand(self._agent)
+                is_tried = True
         await self._witness.screen_at_rest(1)
         with contextlib.suppress(Refused):
             await self._agent.call("browser_snapshot")
+        return is_tried and expected.items() <= (await self._state()).items()
 
     async def _state(self) -> State:
         try:

@@ -2,13 +2,18 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from browserfleet.supervisor.client.reply import Reply
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_PEER_LINE = re.compile(rf"^ *- '?(\w+)(?: ({_QUOTED}))?[^:\n]*?\[ref=(\w+)\]", re.MULTILINE)
-_TEXT_AFTER_REF = re.compile(r"\[ref=\w+\](?: \[[^\]]*\])*'?: (.*)")
+_PEER_LINE = re.compile(
+    rf"^(?P<indent> *)- '?(?P<role>\w+)(?: (?P<name>{_QUOTED}))?(?P<states>(?: \[[^\]\n]*\])*)'?(?:: (?P<text>.*))?",
+    re.MULTILINE,
+)
+_TEXT_AFTER_REF = re.compile(rf"\[ref=\w+\]: ({_QUOTED}|.*)")
+_ROW = re.compile(r"- row .*?\[ref=(\w+)\]: \| (.*) \|$", re.MULTILINE)
 _REMOVED_LINE = re.compile(r"^x .*", re.MULTILINE)
 
 
@@ -21,6 +26,10 @@ class Target:
     """Its name, its hint or its own text."""
     after: str | None = None
     """It is the first such element from the line with this text on."""
+    skip: int = 0
+    """So many such elements come before it."""
+    otherwise: "Target | None" = None
+    """What the agent takes for it, where a server does not show it as such."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +43,8 @@ class Element:
         if target.role and self.role not in target.role.split("|"):
             return False
         if isinstance(target.name, re.Pattern):
-            return any(target.name.search(label) for label in self.labels)
-        return target.name is None or target.name in self.labels
+            return any(target.name.search(label.strip()) for label in self.labels)
+        return target.name is None or target.name in map(str.strip, self.labels)
 
 
 class View:
@@ -45,17 +54,10 @@ class View:
         self.removed = set(re.findall(r"\[ref=(\w+)\]", "\n".join(_REMOVED_LINE.findall(reply.text))))
         self.text = _REMOVED_LINE.sub("", reply.text)
         if "elements" in reply.data:
-            # What `Reply.ref` searches. It cannot tell a button from a heading of the same name.
-            found = [(each["role"], [each["name"], each["hint"]], each["ref"]) for each in reply.data["elements"]]
+            elements = [*_our_elements(self.text, reply.data["elements"]), *_our_cells(self.text)]
         else:
-            lines = _PEER_LINE.findall(self.text)
-            found = [(role, [name and _unquoted(name.replace("''", "'"))], ref) for role, name, ref in lines]
-        self._elements: list[Element] = []
-        for role, labels, ref in found:
-            if (position := self.text.rfind(f"[ref={ref}]")) >= 0:
-                if own_text := _TEXT_AFTER_REF.match(self.text, position):
-                    labels.append(_unquoted(own_text[1]))
-                self._elements.append(Element(role, tuple(label.strip() for label in labels if label), ref, position))
+            elements = _peer_elements(self.text)
+        self._elements = sorted(elements, key=lambda element: element.position)
 
     def refs(self, target: Target) -> list[str]:
         start = 0
@@ -64,7 +66,38 @@ class View:
             if not line:
                 return []
             start = line.start()
-        return [each.ref for each in self._elements if each.position >= start and each.matches(target)]
+        found = [each.ref for each in self._elements if each.position >= start and each.matches(target)]
+        return found[target.skip :]
+
+
+def _our_elements(text: str, described: list[dict[str, str]]) -> Iterator[Element]:
+    """From what `Reply.ref` searches, since that alone cannot tell a button from a heading of the same name."""
+    for each in {each["ref"]: each for each in described}.values():
+        if (position := text.rfind(f"[ref={each['ref']}]")) >= 0:
+            own_text = _TEXT_AFTER_REF.match(text, position)
+            labels = (each["name"], each["hint"], _unquoted(own_text[1]) if own_text else "")
+            yield Element(each["role"], labels, each["ref"], position)
+
+
+def _our_cells(text: str) -> Iterator[Element]:
+    """A row is one line, and a cell's ref is the row's with the cell's number."""
+    for row in _ROW.finditer(text):
+        for number, cell in enumerate(row[2].split(" | "), 1):
+            label = cell.removeprefix("[changed]").strip()
+            yield Element("cell", (label,), f"{row[1]}.{number}", row.end())
+
+
+def _peer_elements(text: str) -> Iterator[Element]:
+    """One that has no ref is reached by that of the nearest line above it in the tree."""
+    refs_above: list[tuple[int, str]] = []
+    for line in _PEER_LINE.finditer(text):
+        depth = len(line["indent"])
+        refs_above = [each for each in refs_above if each[0] < depth]
+        if ref := re.search(r"\[ref=(\w+)\]", line["states"]):
+            refs_above.append((depth, ref[1]))
+        if refs_above:
+            labels = (_unquoted((line["name"] or "").replace("''", "'")), _unquoted(line["text"] or ""))
+            yield Element(line["role"], labels, refs_above[-1][1], line.start())
 
 
 def _unquoted(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Django's admin on an empty database, with one user and some groups. Takes the address to listen on."""
+"""Django's admin on an empty database, with one user and some groups. Takes the address to listen on, and a language."""
 
 import sys
 
@@ -20,6 +20,7 @@ PROCESSORS = [
 TEMPLATES = {"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}
 settings.configure(
     DEBUG=True,
+    LANGUAGE_CODE=sys.argv[2] if len(sys.argv) > 2 else "en-us",
     SECRET_KEY="for tests",
     ROOT_URLCONF=__name__,
     STATIC_URL="/static/",

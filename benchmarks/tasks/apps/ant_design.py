@@ -35,7 +35,7 @@ STEPS = [
     Step("choose two", select("Topics", ["Security", "Events"], stays_open=True), {"topics": ["Security", "Events"]}),
     Step("set a slider", Slide(Target("slider", "Discount"), "15", ["ArrowRight"] * 3), {"discount": 15}),
     Step("type a date", type_into(field("textbox", "Start"), "2027-03-15", submit=True), {"start": "2027-03-15"}),
-    Step("choose a radio button", click("radio|generic", "Yearly"), {"billing": "Yearly"}),
+    Step("choose a radio button", click("radio", "Yearly"), {"billing": "Yearly"}),
     Step("turn a switch on", click("switch", re.compile("Newsletter")), {"newsletter": True}),
     Step("tick a box", click("checkbox", "Accept the terms"), {"terms": True}),
     Step(

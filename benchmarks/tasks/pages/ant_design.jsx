@@ -16,7 +16,7 @@ function Shop() {
   async function save() {
     await post(state, 400);
     set({ saved: true, confirming: false });
-    message.success("Customer saved", 60);
+    message.success("Customer saved");
   }
   const customer = (
     <Form labelCol={{ span: 4 }} wrapperCol={{ span: 10 }}>
