@@ -264,3 +264,10 @@ async def test_a_long_page_is_condensed_and_a_snapshot_is_not(agent, show):
     assert page.text.count("As in your passport") == 1
     whole = await agent.snapshot()
     assert whole.text.count("listitem") == 12 and whole.text.count("As in your passport") == 2
+
+
+async def test_a_password_that_the_navigation_shows_is_not_given_away_by_a_mask(agent, site):
+    body = f"<nav><a href=/me>Site admin</a><ul>{LINKS}</ul></nav><main><h1>{{}}</h1><input type=password aria-label=Key></main>"
+    await agent.go(site.page(body.format("One")))
+    await agent.type(element="Key", text="admin")
+    assert 'as before: "Site admin" to "Section 11"' in await agent.go(site.page(body.format("Two")))

@@ -106,8 +106,10 @@ class Renderer(ABC):
         return self.fill(wording.EVENTS[event.kind], event.values)
 
     def note(self, note: Note) -> str:
-        values = {"count": note.count, "offset": note.offset, "first": note.first, "last": note.last}
-        return self.fill(wording.NOTES[note.kind], {**values, "role": Element(role=note.role)})
+        # As elements, the page's words are masked as they are in its lines.
+        ends = {"first": Element(role="", name=note.first), "last": Element(role="", name=note.last)}
+        values = {"count": note.count, "offset": note.offset, "role": Element(role=note.role), **ends}
+        return self.fill(wording.NOTES[note.kind], values)
 
     def cells(self, row: ShownLine, longest: int) -> str:
         """Every bar of the page's own follows a backslash, so a bar after a space is a border."""
@@ -169,7 +171,7 @@ class Renderer(ABC):
             words.append(f"in {quoted(record)}")
         if "ref" in style and element.ref:
             words.append(self.ref(element.ref))
-        return " ".join(words)
+        return " ".join(filter(None, words))
 
     def head(self, line: ShownLine) -> str:
         return f"{line.role} {quoted(clip(self.mask.page_text(line.name), LONGEST_NAME))}" if line.name else line.role

@@ -77,7 +77,7 @@ NOTES = {
     "thinned_long": "{count:,} {role} lines removed; left are those above and {offset:,} more: see {browser_snapshot}",
     "covered": "What was shown before is out of reach while the {role} is open",
     "uncovered": "The page is in reach again, with its {refs}, and otherwise as it was",
-    "repeated": "as before: {first:q40} to {last:q40}",
+    "repeated": "as before: {first} to {last}",
     "repeats": "What earlier pages showed is left out. Its links to pages keep their {refs}; {finding_others}",
     "changes": "More changes are cut: see {browser_snapshot}{or_find}",
     "rest": "The rest is cut: see {browser_snapshot} with an offset{or_find}",

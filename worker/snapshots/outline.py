@@ -68,7 +68,7 @@ def size_of(line: Line, longest: int = LONGEST_TEXT) -> int:
     """At least as many bytes as the line takes in a reply."""
     size = 2 * line.depth + len(f"- {line.role}:\n") + byte_size(line.states)
     if line.note:
-        size += byte_size(line.note.first[:40] + line.note.last[:40])
+        size += byte_size(line.note.first + line.note.last)
     if line.note or "[pixels]" in line.states or "[virtual]" in line.states:
         size += _NOTE_BYTES
     if line.takes_ref:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urljoin
 
 from ...shared.replies.records import Note
-from .outline import CONTROL, Line, end_of, joined_row, note, row_around, size_of
+from .outline import CONTROL, Line, end_of, joined_row, note, row_around, shortened, size_of
 
 LEAST_LINKS = 3
 """For lines to pass as navigation where no landmark says so."""
@@ -166,7 +166,9 @@ def _inside_rows(lines: Sequence[Line], runs: Sequence[_Run]) -> set[int]:
 
 def _stand_in(inside: Sequence[Line]) -> Line:
     labels = _labels(inside)
-    return note(min(line.depth for line in inside), Note("repeated", first=labels[0], last=labels[-1]))
+    return note(
+        min(line.depth for line in inside), Note("repeated", first=shortened(labels[0]), last=shortened(labels[-1]))
+    )
 
 
 def _leads_to_a_page(lines: Sequence[Line], index: int) -> bool:
