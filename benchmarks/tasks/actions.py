@@ -250,5 +250,6 @@ class Read(Action):
             )
             await agent.call("browser_evaluate", target=ref, function=read)
             if '### Result\n"at the end"' in scrolled:
+                await agent.call("browser_evaluate", target=ref, function=_SCROLL % "0")
                 return
         raise Refused("It does not end within 50 screens.")

@@ -143,7 +143,7 @@ class Judge:
         agent = self._agent
         try:
             if is_late:
-                await agent.call("browser_wait_for", text=missing[-1], time=PATIENCE)
+                await agent.call("browser_wait_for", text=missing[-1], time=2 * PATIENCE)
                 agent.read_file()
             for text in agent.missing(missing):
                 await agent.call("browser_find", text=text)

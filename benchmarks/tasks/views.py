@@ -1,5 +1,6 @@
 """What an agent has been shown, and finding an element in it."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ _PEER_LINE = re.compile(
 )
 _TEXT_AFTER_REF = re.compile(rf"\[ref=\w+\]: ({_QUOTED}|.*)")
 _ROW = re.compile(r"- row .*?\[ref=(\w+)\]: \| (.*) \|$", re.MULTILINE)
+_NAMED_BY_CONTENT = {"button", "link", "tab", "option", "menuitem", "menuitemcheckbox", "gridcell", "columnheader"}
 _REMOVED_LINE = re.compile(r"^x .*", re.MULTILINE)
 
 
@@ -88,16 +90,24 @@ def _our_cells(text: str) -> Iterator[Element]:
 
 
 def _peer_elements(text: str) -> Iterator[Element]:
-    """One that has no ref is reached by that of the nearest line above it in the tree."""
+    """One with no ref is reached by that of the nearest line above it. A name that its content spells is left out."""
+    lines = list(_PEER_LINE.finditer(text))
     refs_above: list[tuple[int, str]] = []
-    for line in _PEER_LINE.finditer(text):
+    for number, line in enumerate(lines):
         depth = len(line["indent"])
         refs_above = [each for each in refs_above if each[0] < depth]
         if ref := re.search(r"\[ref=(\w+)\]", line["states"]):
             refs_above.append((depth, ref[1]))
+        labels = _peer_labels(line)
+        if not any(labels) and line["role"] in _NAMED_BY_CONTENT:
+            content = itertools.takewhile(lambda inner, depth=depth: len(inner["indent"]) > depth, lines[number + 1 :])
+            labels = (" ".join(label for inner in content for label in _peer_labels(inner) if label),)
         if refs_above:
-            labels = (_unquoted((line["name"] or "").replace("''", "'")), _unquoted(line["text"] or ""))
             yield Element(line["role"], labels, refs_above[-1][1], line.start())
+
+
+def _peer_labels(line: re.Match[str]) -> tuple[str, ...]:
+    return _unquoted((line["name"] or "").replace("''", "'")), _unquoted(line["text"] or "")
 
 
 def _unquoted(text: str) -> str:

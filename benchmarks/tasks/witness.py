@@ -59,9 +59,9 @@ class Witness:
         return answer["result"]["result"].get("value")
 
     async def screen(self) -> str:
-        """The address, the text and the fields' values."""
+        """The address, the text and the fields' values. White space is left out, since a blinking cursor may be one."""
         try:
-            return await self.evaluate(ON_SCREEN)
+            return "".join((await self.evaluate(ON_SCREEN)).split())
         except PageError:
             return ""
 

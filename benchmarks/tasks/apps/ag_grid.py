@@ -33,7 +33,6 @@ STEPS = [
         "sort", click("columnheader|generic", re.compile("^Count")), {"sort": "count asc", "listed": BY_COUNT}, SECOND
     ),
     Step("read 100 rows", Read(STOCK, "csv", is_virtual=True), {}, BY_COUNT),
-    Step("scroll to the top", Scroll(STOCK, "top"), {"seesLastPart": False}),
     Step("begin to edit a cell", click("cell|gridcell", str(COUNTS[SECOND]), doubleClick=True), {"editing": True}),
     Step(
         "type into it",

@@ -35,6 +35,7 @@ STEPS = [
         {"files": ["towns.csv"]},
         "towns.csv",
     ),
+    Step("go back to the launcher", click("tab", re.compile("^Launcher")), {}, "Markdown File"),
     Step(
         "make a notebook",
         click("button|generic", re.compile(r"Python 3 \(ipykernel\)")),
@@ -53,11 +54,11 @@ STEPS = [
         "towns.ipynb",
     ),
     Step("open a menu", click("menuitem", "Edit"), {}, "Clear Outputs of All Cells"),
-    Step("choose in it", click("menuitem", re.compile("^Clear Outputs of All Cells")), {"outputs": []}),
-    Step("open a file's menu", click("listitem", re.compile("towns.csv"), button="right"), {}, "Duplicate"),
+    Step("choose in it", click("menuitem|menuitemcheckbox", re.compile("^Clear Outputs of All Cells")), {"outputs": []}),
+    Step("open a file's menu", click("button", "towns.csv", button="right"), {}, "Duplicate"),
     Step(
         "choose in that",
-        click("menuitem", re.compile("^Duplicate")),
+        click("menuitem|menuitemcheckbox", re.compile("^Duplicate")),
         {"files": ["towns-Copy1.csv", "towns.csv", "towns.ipynb"]},
         "towns-Copy1.csv",
     ),

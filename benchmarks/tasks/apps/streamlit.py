@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from ..actions import Choose, Open, Read, Series, Slide, Upload, click, type_into
+from ..actions import Choose, Either, Open, Read, Series, Slide, Upload, click, type_into
 from ..judge import Running, State, Step, app
 from ..programs import PAGES, python_server, saved_state
 from ..views import Target
@@ -13,6 +13,11 @@ from ..witness import Witness
 
 def combobox(label: str) -> Target:
     return Target("combobox", re.compile(label))
+
+
+def tick(role: str, label: str) -> Either:
+    """The peer refuses to click the input, which lies behind its label."""
+    return Either(click(role, label), click("paragraph", label))
 
 
 STEPS = [
@@ -30,8 +35,8 @@ STEPS = [
         {"products": ["Tea", "Cocoa"]},
         "products is Tea, Cocoa",
     ),
-    Step("set a slider", Slide(Target("slider", "Margin"), "25", ["ArrowRight"] * 3), {"margin": 25}, "margin is 25"),
-    Step("choose a radio button", click(None, "Year"), {"period": "Year"}, "period is Year"),
+    Step("set a slider", Slide(Target("slider", re.compile("Margin")), "25", ["ArrowRight"] * 3), {"margin": 25}, "margin is 25"),
+    Step("choose a radio button", tick("radio", "Year"), {"period": "Year"}, "period is Year"),
     Step(
         "type",
         type_into(Target("textbox", "Report title"), "Spring", submit=True),
@@ -39,7 +44,7 @@ STEPS = [
         "title is Spring",
     ),
     Step("type a number", type_into(Target("spinbutton", "Copies"), "7", submit=True), {"copies": 7}, "copies is 7"),
-    Step("tick a box", click(None, "Include tax"), {"tax": True}, "tax is True"),
+    Step("tick a box", tick("checkbox", "Include tax"), {"tax": True}, "tax is True"),
     Step("run a query of 2 s", click("button", "Run query"), {"queried": True}, "The query found 12 months"),
     Step("read its table", Read(Target("table"), "csv"), {}, [f"2026-{n:02}" for n in range(1, 13)]),
     Step("go to a tab", click("tab", "Files"), {}, "Price list"),
