@@ -46,15 +46,17 @@ STEPS = [
     Step("run it", RUN, {"outputs": ["Hej Bodil: (Ø)\n"]}, "Hej Bodil"),
     Step("write a second cell", type_into(EMPTY_CELL, SLOW), {"cells": [FIRST, SLOW], "types": ["code", "code"]}),
     Step("run it for 2 s", RUN, {"outputs": ["Hej Bodil: (Ø)\n", "OSLO,LIMA\n"]}, "OSLO,LIMA"),
-    Step("save", press("Control+s"), {"saved": [FIRST, SLOW]}, "Rename file"),
+    Step("save", press("Control+s"), {}, "Rename file"),
     Step(
         "name it",
         type_into(Target("textbox", after="Rename file"), "towns.ipynb", submit=True),
-        {"files": ["towns.csv", "towns.ipynb"]},
+        {"files": ["towns.csv", "towns.ipynb"], "saved": [FIRST, SLOW]},
         "towns.ipynb",
     ),
     Step("open a menu", click("menuitem", "Edit"), {}, "Clear Outputs of All Cells"),
-    Step("choose in it", click("menuitem|menuitemcheckbox", re.compile("^Clear Outputs of All Cells")), {"outputs": []}),
+    Step(
+        "choose in it", click("menuitem|menuitemcheckbox", re.compile("^Clear Outputs of All Cells")), {"outputs": []}
+    ),
     Step("open a file's menu", click("button", "towns.csv", button="right"), {}, "Duplicate"),
     Step(
         "choose in that",

@@ -35,7 +35,12 @@ STEPS = [
         {"products": ["Tea", "Cocoa"]},
         "products is Tea, Cocoa",
     ),
-    Step("set a slider", Slide(Target("slider", re.compile("Margin")), "25", ["ArrowRight"] * 3), {"margin": 25}, "margin is 25"),
+    Step(
+        "set a slider",
+        Slide(Target("slider", re.compile("Margin")), "25", ["ArrowRight"] * 3),
+        {"margin": 25},
+        "margin is 25",
+    ),
     Step("choose a radio button", tick("radio", "Year"), {"period": "Year"}, "period is Year"),
     Step(
         "type",
