@@ -134,3 +134,17 @@ async def test_editing_in_wagtail_through_a_crash(bed, tmp_path):
         assert "Upload successful" in await agent.file_upload(paths=["notes.txt"])
         download = await agent.click(ref=(await agent.go(f"{origin}/admin/documents/")).ref("notes.txt"))
         assert Path(re.search(r"Downloaded .* to (\S+)", download.text)[1]).read_text() == "from the agent"
+
+
+async def test_streamlit_gets_the_value_of_each_widget(agent, tmp_path):
+    python = packages.from_pypi("streamlit==1.69.0")
+    flags = ["--server.headless=true", "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
+    command = [python, "-m", "streamlit", "run", APPS / "streamlit_form.py", *flags]
+    async with serving(lambda port: [*command, f"--server.port={port}"], tmp_path) as origin:
+        await agent.go(origin)
+        await agent.wait_for(text="Held:", time=120)
+        assert '"Pineapple"' in await agent.fails("not_found", "browser_select_option", element="One", values=["Pi"])
+        values = {"Name": "Ada", "One": "Apple", "Long": "Item 1500", "Several": '["Quince", "Apple"]'}
+        values |= {"Level": "730", "Size": "large"}
+        await agent.fill_form(fields=[{"name": name, "value": value} for name, value in values.items()])
+        await agent.wait_for(text="Held: [Apple, Item 1500, [Quince, Apple], 730, large, Ada]")

@@ -7,6 +7,8 @@ import msgspec
 from .records import Ask
 
 Kind = Literal["text", "editor", "select", "datalist", "dropdown", "slider", "toggle", "none"]
+PasteWay = Literal["text", "markup", "edit"]
+"""As plain text, as a paragraph for each line, or as an edit by the browser that the editor is not asked about."""
 
 
 class Field(msgspec.Struct, rename="camel"):
@@ -19,6 +21,9 @@ class Field(msgspec.Struct, rename="camel"):
     """It is a select that the page hides behind a picture of its own."""
     key_sink: bool
     """It takes the keys for an editor that draws its text elsewhere."""
+    is_virtual: bool
+    """It is an editor that may hold more lines than it draws."""
+    is_terminal: bool
     is_part: bool
     """It is a paragraph, say, of a larger editor."""
     boxes: int
@@ -26,9 +31,14 @@ class Field(msgspec.Struct, rename="camel"):
 
 
 class Entered(msgspec.Struct):
-    outcome: Literal["ready", "filled", "read_only"]
-    """`ready` for the keyboard, or `filled` without it."""
+    outcome: Literal["ready", "focused", "filled", "read_only"]
+    """`ready` for the keyboard; `focused`, with the caret wherever its editor has it; `filled` with no keys."""
     before: str
+
+
+class DrawnText(msgspec.Struct, rename="camel"):
+    text: str
+    is_virtual: bool
 
 
 class Option(msgspec.Struct):
@@ -44,6 +54,8 @@ class Options(msgspec.Struct):
 
 
 class DropdownState(msgspec.Struct, rename="camel"):
+    name: str
+    """That of the hidden select behind it, which the label is for."""
     standing: bool
     """It is a list itself, and never closes."""
     open: bool
@@ -134,9 +146,16 @@ class FieldReader:
     async def held_values(self, element: int) -> list[str]:
         return await self._ask("heldValues", element, list[str])
 
-    async def paste(self, editor: int, text: str, *, markup: bool) -> bool:
+    async def editor_text(self, editor: int) -> DrawnText | None:
+        return await self._ask("drawnText", editor, DrawnText | None)
+
+    async def focus_editor(self, editor: int) -> None:
+        """And selects what is drawn of its text."""
+        await self._ask("focusEditor", editor, None)
+
+    async def paste(self, editor: int, text: str, way: PasteWay) -> bool:
         """Over the selection. False if the editor has not taken it."""
-        return await self._ask("paste", {"id": editor, "text": text, "markup": markup}, bool)
+        return await self._ask("paste", {"id": editor, "text": text, "way": way}, bool)
 
     async def copy(self, editor: int) -> str | None:
         """The selection, if the editor tells it."""
@@ -162,6 +181,10 @@ class FieldReader:
 
     async def dropdown_opener(self, dropdown: int) -> Opener:
         return await self._ask("dropdownOpener", dropdown, Opener)
+
+    async def await_fade(self, dropdown: int) -> bool:
+        """Whether its list was still on the screen after it had closed."""
+        return await self._ask("awaitFade", dropdown, bool)
 
     async def focus_dropdown(self, dropdown: int) -> None:
         await self._ask("focusDropdown", dropdown, None)

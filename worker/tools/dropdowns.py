@@ -4,6 +4,8 @@ import asyncio
 import re
 import time
 
+import msgspec
+
 from ...shared.replies.records import Phrase, phrase
 from ..page.fields import DrawnOption, DropdownState, OptionSearch
 from ..page.records import Refused
@@ -63,7 +65,7 @@ class Dropdown:
     async def _state_if_there(self) -> DropdownState | None:
         return await unless_left(self._fields.dropdown_state(self._target.id))
 
-    # Input, each piece of which is settled.
+    # Input, each piece of which is settled. Closing begins no new action, so what the choice started is still followed.
 
     async def _click(self, element: int, named: Phrase | None = None, *, adds: bool = False) -> None:
         await click_on(self._step, self._target.beside(element, named), modifiers=["ControlOrMeta"] if adds else [])
@@ -73,7 +75,6 @@ class Dropdown:
         await self._step.settler.arm(self._target.tab, grace=TYPING_GRACE)
 
     async def _press(self, key: str) -> None:
-        await self._step.settler.arm(self._target.tab)
         await self._fields.focus_dropdown(self._target.id)
         await self._keyboard.press(key)
         await settle(self._step, self._target)
@@ -91,7 +92,6 @@ class Dropdown:
         await settle(self._step, self._target)
 
     async def _blur(self) -> None:
-        await self._step.settler.arm(self._target.tab)
         await self._fields.blur_dropdown(self._target.id)
         await settle(self._step, self._target)
 
@@ -105,6 +105,7 @@ class Dropdown:
         opener = await self._fields.dropdown_opener(self._target.id)
         ways = ["Alt+ArrowDown", "click"] if opener.by_keys else ["click", "Alt+ArrowDown"]
         for way in ways:
+            await self._step.settler.arm(self._target.tab)
             await (self._click(opener.id) if way == "click" else self._press(way))
             state = await self.state()
             if state.open or (state.searchable and not insist):
@@ -125,6 +126,11 @@ class Dropdown:
                 await self._press(way)
             elif (opener := await self._fields.dropdown_opener(self._target.id)).reachable:
                 await self._click(opener.id)
+            await unless_left(self._fields.await_fade(self._target.id))
+            await settle(self._step, self._target)
+            state = await self._state_if_there()
+        if state and not state.open and await unless_left(self._fields.await_fade(self._target.id)):
+            await settle(self._step, self._target)
             state = await self._state_if_there()
         return state
 
@@ -300,17 +306,18 @@ async def choose(step: Step, target: Target, values: list[str]) -> Check:
     ready = await step.checks.prepare(target, "enabled")
     dropdown = Dropdown(step, target)
     async with step.checks.reading(target):
-        await dropdown.begin()
+        first = await dropdown.begin()
         labels = await dropdown.choose(values)
         if dropdown.is_menu:
             await dropdown.close()
             state = None
         else:
             state = await dropdown.verify(values, labels)
+    element = msgspec.structs.replace(ready.element, name=first.name or ready.element.name)
     if dropdown.is_menu:
-        step.report.say("Clicked {labels:q} in the menu of {named}.", labels=[*labels], named=ready.element)
+        step.report.say("Clicked {labels:q} in the menu of {named}.", labels=[*labels], named=element)
     else:
-        step.report.act("selected", ready.element, options=[*labels])
+        step.report.act("selected", element, options=[*labels])
     if state and not all(holds(state, *names) for names in zip(labels, values, strict=True)):
         step.report.say("It shows {shown:q200}.", shown=[*held_by(state)] or [""])
 

@@ -17,7 +17,10 @@ Check = Callable[[], Awaitable[None]]
 
 
 async def find_field(step: Step, ref: str | None, name: str | None) -> tuple[Target, Field]:
-    named = await step.find(ref, name, field=True)
+    return await field_behind(step, await step.find(ref, name, field=True))
+
+
+async def field_behind(step: Step, named: Target) -> tuple[Target, Field]:
     named = _editor_in_frame(named) or named
     async with step.checks.reading(named) as reader:
         field = await reader.fields.inspect(named.id)

@@ -44,19 +44,20 @@ async def _type(step: Step, target: Target, field: Field, text: str, *, slowly: 
 async def type_text(step: Step, tool: browser.Type) -> None:
     _check_text_or_secret(tool.text, tool.secret, "text")
     target, field = await find_field(step, tool.ref, tool.element)
+    is_plain = field.takes_text and field.kind != "editor"
     if tool.secret:
         await text_fields.fill_secret(step, target, field, tool.secret, slowly=tool.slowly)
     else:
         check = await _type(step, target, field, tool.text or "", slowly=tool.slowly)
         # Enter may empty the field, so it is read before that.
-        if not tool.submit or field.kind != "text":
+        if not (tool.submit and is_plain):
             await settle(step, target)
         await _check_last_action(step, check)
         if not tool.submit:
             await _say_if_only_searched(step, target, field)
             return
     if tool.submit:
-        if field.kind != "text":
+        if not is_plain:
             await step.settler.arm(target.tab, grace=TYPING_GRACE)
         await press(step, target.tab, "Enter")
     await settle(step, target)
@@ -84,8 +85,7 @@ async def _choose(step: Step, target: Target, field: Field, values: list[str]) -
 async def select_option(step: Step, tool: browser.SelectOption) -> None:
     target, field = await find_field(step, tool.ref, tool.element)
     check = await _choose(step, target, field, tool.values)
-    if field.kind != "dropdown" or step.report.page is None:
-        await settle(step, target)
+    await settle(step, target)
     await _check_last_action(step, check)
 
 
@@ -142,6 +142,7 @@ async def fill_form(step: Step, tool: browser.FillForm) -> None:
     for given in tool.fields:
         _check_text_or_secret(given.value, given.secret, "value")
     checks: dict[int, Check] = {}
+    thumbs: dict[int, tuple[Target, str]] = {}
     for given in tool.fields:
         target, field = await find_field(step, given.ref, given.element or given.name)
         if given.value is None:
@@ -150,6 +151,10 @@ async def fill_form(step: Step, tool: browser.FillForm) -> None:
         checks[target.key] = await _fill(step, target, field, given.value)
         if field.kind in ("select", "slider"):  # The next field's options may depend on this one.
             await settle(step, target)
+        if field.kind == "slider":
+            thumbs[target.key] = (target, given.value)
+    for target, value in [*thumbs.values()][:-1]:  # It may have been held back by a thumb that has since moved on.
+        await sliders.try_again(step, target, value)
     await step.settler.settle(step.focus.tab())
     await _check_all(step, [*checks.values()])
 

@@ -201,6 +201,14 @@ def _check_possible(target: Target, state: SliderState, wanted: str, goal: float
         raise StepError(Code.INVALID_ARGUMENT, template, step=state.step, below=below, **values)
 
 
+async def try_again(step: Step, target: Target, wanted: str) -> None:
+    state = await unless_left(target.reader.fields.slider_state(target.id))
+    goal = state and number_meant(wanted, state)
+    if state and goal is not None and not _same(state.now, goal):
+        await fill(step, target, wanted)
+        step.report.retract_action()
+
+
 async def fill(step: Step, target: Target, wanted: str) -> Check:
     ready = await step.checks.prepare(target, "enabled")
     fields = target.reader.fields

@@ -12,10 +12,15 @@ from ...shared.replies.records import (
 )
 from ...shared.tools import capabilities as tools
 from ..errors import StepError
+from ..page.fields import Field
 from ..snapshots import outline
 from ..snapshots.matching import shows
 from ..snapshots.showing import hint_of
 from ..steps.step import Step
+from ..steps.targets import Target
+from .dropdowns import held_by
+from .editors import whole_text
+from .filling import find_field
 from .handlers import handler
 
 
@@ -60,13 +65,23 @@ async def verify_list(step: Step, tool: tools.VerifyList) -> None:
     )
 
 
-@handler
-async def verify_value(step: Step, tool: tools.VerifyValue) -> None:
-    target = await step.find(tool.ref, tool.element, field=True)
-    secret = (await step.checks.prepare(target)).facts.secret
+async def _held_values(step: Step, target: Target, field: Field) -> list[str]:
+    """Each way to write what it holds."""
     async with step.checks.reading(target) as reader:
         held = await reader.fields.held_values(target.id)
-    instead = phrase(" It holds {value:q}.", value=held[0]) if held and not secret else ""
+        if field.kind == "dropdown" and (state := await reader.fields.dropdown_state(target.id)):
+            return [*held_by(state), *filter(None, held)] or held
+    if field.is_virtual and (text := await whole_text(step, target, field)) is not None:
+        return [text]
+    return held
+
+
+@handler
+async def verify_value(step: Step, tool: tools.VerifyValue) -> None:
+    target, field = await find_field(step, tool.ref, tool.element)
+    secret = (await step.checks.prepare(target)).facts.secret
+    held = await _held_values(step, target, field)
+    instead = phrase(" It holds {value:q2000}.", value=held[0]) if held and not secret else ""
     _verdict(step, tool.value in held, phrase("{named} holds that value", named=target.named), instead)
 
 

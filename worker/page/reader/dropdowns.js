@@ -4,7 +4,7 @@ import { dom, is, isElement, isField, isText, rootOf, styleOf } from "./dom.js";
 import { childrenOf, elementAt, findAncestor, focusedElement, isWithin, parentOf, queryEverywhere } from "./flat.js";
 import { elementWithId } from "./identity.js";
 import { forgetReading } from "./memo.js";
-import { labelsOf, nameOf, readText } from "./names.js";
+import { labelHint, labelsOf, nameOf, readText } from "./names.js";
 import { Refusal } from "./resolve.js";
 import { roleOf } from "./roles.js";
 import { UNDRAWN, isShown } from "./sight.js";
@@ -18,9 +18,15 @@ const OPTION_ROLES = words("option menuitem menuitemradio menuitemcheckbox treei
 const STANDING_LISTS = words("listbox radiogroup");
 const MOST_LABELS = 2000;
 const ONE_ROW = 40;
+const LONGEST_FADE = 600;
 
 /** @type {WeakMap<Element, Set<Element>>} The lists that were on show before a dropdown was opened, and so are not its own. */
 const otherLists = new WeakMap();
+
+/** @type {WeakMap<Element, Element>} */
+const lastLists = new WeakMap();
+/** @type {WeakSet<Element>} Those that are known to keep `aria-expanded` up to date. */
+const tellsExpansion = new WeakSet();
 
 /** @type {(id: number) => Element} Whatever its name is by now, since that often includes its value. */
 const dropdownWithId = (id) => {
@@ -79,7 +85,8 @@ const listOf = (control) => {
   const isNew = (/** @type {Element} */ list) => known !== undefined && !known.has(list);
   const stated = parts.flatMap(controlledBy).filter((list) => !isWithin(control, list));
   // One that says that it is closed may still be fading out.
-  if (states.length && !states.includes("true") && stated.length) return undefined;
+  if (states.includes("true")) tellsExpansion.add(control);
+  else if (tellsExpansion.has(control) || (states.length && stated.length)) return undefined;
   const list = stated.find(drawnFor) ?? shownLists().findLast((each) => isNew(each) && !isWithin(control, each));
   return list && drawnFor(list);
 };
@@ -261,12 +268,14 @@ function dropdownState(id) {
   const control = elementWithId(id);
   if (!control || !dom.isConnected(control)) return null;
   const list = listOf(control);
+  if (list && list !== control) lastLists.set(control, list);
   const options = list ? optionsIn(list) : [];
   const select = backingSelectOf(control);
   const shown = shownBy(control, list);
   const takesSeveral = [list, ...(list ? findWithin(list, (inner) => "multiselectable" in ariaOf(inner)) : [])].some((each) => each && isOn(ariaOf(each).multiselectable));
   const isExpanded = partsOfControl(control).some((part) => isOn(ariaOf(part).expanded));
   return {
+    name: select ? (nameOf(select) || labelHint(select)).toWellFormed() : "",
     standing: list === control,
     open: list !== control && (list !== undefined || isExpanded),
     options: options.length,
@@ -291,6 +300,17 @@ export const dropdownMethods = {
     const control = dropdownWithId(id);
     const isOpen = partsOfControl(control).some((part) => isOn(ariaOf(part).expanded));
     otherLists.set(control, new Set(isOpen ? shownLists().slice(0, -1) : shownLists()));
+  },
+
+  /** @param {number} id Whether its list was still fading out. */
+  async awaitFade(id) {
+    const control = elementWithId(id);
+    const list = control && lastLists.get(control);
+    const isDrawn = () => Boolean(list && hasArea(list) && dom.checkVisibility(list, { opacityProperty: true }));
+    const wasDrawn = isDrawn();
+    for (const end = now() + LONGEST_FADE; isDrawn() && now() < end; ) await nextFrame();
+    if (wasDrawn) await nextFrame();
+    return wasDrawn;
   },
 
   /** @param {number} id What to click: itself, or null if it lies under its own value or is too small to be hit. */

@@ -3,12 +3,13 @@
 // system's clipboard has no part in it.
 import { takeSideEffects } from "./action.js";
 import { dom, is } from "./dom.js";
-import { focusedElement, isWithin } from "./flat.js";
+import { findAncestor, focusedElement, isWithin } from "./flat.js";
 import { elementWithId } from "./identity.js";
-import { isKeySink } from "./keysinks.js";
+import { drawsOnlyLinesInView, isKeySink } from "./keysinks.js";
 import { Refusal } from "./resolve.js";
 import { isEditor } from "./roles.js";
 import { nextFrame, nextTurn } from "./time.js";
+import { editorText } from "./values.js";
 
 /** @type {(id: number) => Element} The element in it that has the focus. */
 const focusIn = (id) => {
@@ -35,20 +36,37 @@ const asParagraphs = (text) => text.split("\n").map((line) => `<p style="white-s
 /** @type {(field: Element, text: string) => boolean} In one edit: the browser types each line as an edit of its own. */
 export const insertLines = (field, text) => {
   const keepsBreaks = is(field, "textarea") || dom.getAttribute(field, "contenteditable") === "plaintext-only";
-  const markup = keepsBreaks ? escaped(text) : text.split("\n").map((line) => `<div>${spaced(line) || "<br>"}</div>`).join("");
+  const tag = dom.querySelector(field, ":scope > p") ? "p" : "div";
+  const markup = keepsBreaks ? escaped(text) : text.split("\n").map((line) => `<${tag}>${spaced(line) || "<br>"}</${tag}>`).join("");
   return document.execCommand("insertHTML", false, markup);
 };
 
 /** What `fields.py` asks for. */
 export const editorMethods = {
-  /** @param {{id: number, text: string, markup: boolean}} request False if it is left to the keyboard. */
-  async paste({ id, text, markup }) {
+  /** @param {number} id Null if it has left the page. */
+  async drawnText(id) {
+    await nextTurn();
+    const editor = elementWithId(id);
+    if (!editor || !dom.isConnected(editor)) return null;
+    return { text: editorText(editor).toWellFormed(), isVirtual: drawsOnlyLinesInView(editor) };
+  },
+
+  /** @param {number} id Again, whatever it is called by now: an editor may put the caret's place into its name. */
+  focusEditor(id) {
+    const editor = elementWithId(id);
+    if (editor && !isWithin(focusedElement(), editor)) dom.focus(findAncestor(editor, isEditor) ?? editor);
+    focusIn(id);
+    if (editor && !isKeySink(editor)) getSelection()?.selectAllChildren(editor);
+  },
+
+  /** @param {{id: number, text: string, way: "text" | "markup" | "edit"}} request False if it is left to the keyboard. */
+  async paste({ id, text, way }) {
     await nextTurn(); // Editors learn of a new selection through an event.
     const target = focusIn(id);
     const data = new DataTransfer();
     data.setData("text/plain", text);
-    if (markup) data.setData("text/html", asParagraphs(text));
-    return sendClipboardEvent(target, "paste", data) || (!isKeySink(target) && insertLines(target, text));
+    if (way === "markup") data.setData("text/html", asParagraphs(text));
+    return (way !== "edit" && sendClipboardEvent(target, "paste", data)) || (!isKeySink(target) && insertLines(target, text));
   },
 
   /** @param {number} id What it has selected. Null if it does not tell. */

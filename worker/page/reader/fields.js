@@ -6,7 +6,7 @@ import { dropdownMethods } from "./dropdowns.js";
 import { editorMethods, insertLines } from "./editors.js";
 import { findAncestor, focusedElement, isWithin } from "./flat.js";
 import { elementWithId } from "./identity.js";
-import { isKeySink } from "./keysinks.js";
+import { drawsOnlyLinesInView, isKeySink, isTerminal } from "./keysinks.js";
 import { Refusal, controlOf, describe, resolve } from "./resolve.js";
 import { isButtonInput, isEditor, isToggle } from "./roles.js";
 import { isShown } from "./sight.js";
@@ -62,6 +62,8 @@ function inspectField(id) {
     takesText: isRichText || isKeySink(field) || (isTextField(field) && !(field.readOnly && kindOf(field) === "dropdown")),
     concealed: is(field, "select") && isBackingField(field),
     keySink: isKeySink(field),
+    isVirtual: drawsOnlyLinesInView(field),
+    isTerminal: isTerminal(field),
     isPart: isRichText && !isEditor(field),
     boxes: is(field, "input") && field.maxLength === 1 ? codeBoxesFrom(field).length : 0,
   };
@@ -78,7 +80,7 @@ function takeFocus(field) {
 /**
  * Makes a field ready for the keyboard, or gives it the text if that is the better way.
  * @param {{id: number, text: string, slowly: boolean}} request
- * @returns {{outcome: "ready" | "filled" | "read_only", before: string}}
+ * @returns {{outcome: "ready" | "focused" | "filled" | "read_only", before: string}}
  */
 export function enterField({ id, text, slowly }) {
   const field = controlOf(resolve(id));
@@ -96,7 +98,7 @@ export function enterField({ id, text, slowly }) {
   takeFocus(field);
   // Only now: a page may keep a field read-only until it has the focus, to ward off autofill.
   if (isReadOnly()) return { outcome: "read_only", before };
-  if (isKeySink(field)) return { outcome: "ready", before };
+  if (isKeySink(field)) return { outcome: hadFocus ? "ready" : "focused", before };
   if (slowly) {
     if (!hadFocus) getSelection()?.modify("move", "forward", "documentboundary");
   } else if (isTextField(field)) {

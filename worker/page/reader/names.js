@@ -3,6 +3,7 @@ import { ariaOf, isAriaHidden } from "./aria.js";
 import { dom, is, isElement, isField, isText, rootOf, styleOf } from "./dom.js";
 import { childrenOf, findAncestor } from "./flat.js";
 import { generatedText } from "./generated.js";
+import { sinkBehind } from "./keysinks.js";
 import { perReading } from "./memo.js";
 import { CONTROLS, NAMED_BY_CONTENT, RANGES, isButtonInput, isEditor, isToggle, roleOf } from "./roles.js";
 import { UNDRAWN, isShown } from "./sight.js";
@@ -168,6 +169,8 @@ export const readText = (element) => squeeze(contentText(element, dom.localName(
 
 /** @type {(element: Element, tag?: string, aria?: Aria, role?: string) => string} */
 export const nameOf = (element, tag = dom.localName(element), aria = ariaOf(element), role = roleOf(element)) => {
+  const sink = role === "textbox" && sinkBehind(element);
+  if (sink) return nameOf(sink);
   const traversal = startAt(element);
   const stated = statedText(element, tag, aria, traversal);
   if (stated) return stated;

@@ -2,6 +2,7 @@
 import { ariaOf } from "./aria.js";
 import { HTML, dom, is } from "./dom.js";
 import { findAncestor, parentOf } from "./flat.js";
+import { sinkBehind } from "./keysinks.js";
 import { perReading } from "./memo.js";
 import { words } from "./text.js";
 import { hasHandler } from "./traits.js";
@@ -92,6 +93,8 @@ const nativeRole = (element, tag, aria, attributes) => {
   const isNamed = () => Boolean(aria.label?.trim()) || aria.labelledby !== undefined;
   switch (tag) {
     case "div":
+      if (sinkBehind(element)) return "textbox";
+      break;
     case "span":
       break;
     case "a":

@@ -27,12 +27,17 @@ export const valueOf = (element, aria = ariaOf(element)) => {
     if (isSecret(element)) return element.value && MASK;
     return (element.type === "range" && aria.valuetext) || element.value;
   }
-  if (is(element, "textarea")) return element.value;
+  // A key sink holds a scrap of its editor's text, which is drawn beside it.
+  if (is(element, "textarea")) return isKeySink(element) && editorText(element).trim() ? "" : element.value;
   if (is(element, "select")) return [...element.selectedOptions].map((option) => option.label).join(", ");
   if (aria.valuetext) return aria.valuetext;
   if (is(element, "progress") || is(element, "meter")) return element.hasAttribute("value") ? `${element.value}/${element.max}` : "";
   return aria.valuenow ?? "";
 };
+
+/** @type {(line: Node) => boolean} */
+const showsPlaceholder = (line) =>
+  isElement(line) && dom.childElementCount(line) < 4 && dom.querySelector(line, ':scope > [contenteditable="false"][aria-hidden="true"]')?.textContent === dom.textContent(line);
 
 /** @type {(editor: Element) => string} `innerText` doubles the break of an empty line, and editors draw each line as a block. */
 export const editorText = (editor) => {
@@ -40,6 +45,6 @@ export const editorText = (editor) => {
   const children = [...dom.childNodes(editor)];
   const isLine = (/** @type {Node} */ node) => isElement(node) && styleOf(node).display === "block";
   const lines = children.length && children.every(isLine) ? children : [editor];
-  const text = lines.map((line) => (dom.innerText(line) ?? "").replace(/\n$/, "")).join("\n");
+  const text = lines.map((line) => (showsPlaceholder(line) ? "" : (dom.innerText(line) ?? "").replace(/\n$/, ""))).join("\n");
   return text.replace(/\u00a0/g, " ").replace(/[\u200b\ufeff]/g, "");
 };

@@ -1,9 +1,9 @@
 // What kind of field an element is, and which field is meant by a label, a wrapper or a part of a widget.
 import { ariaOf, isAriaHidden, isOn } from "./aria.js";
 import { dom, is, isElement, isField, styleOf } from "./dom.js";
-import { childrenOf, findAncestor, isWithin, parentOf } from "./flat.js";
+import { childrenOf, findAncestor, parentOf } from "./flat.js";
 import { identityOf } from "./identity.js";
-import { isKeySink, surfaceOfSink } from "./keysinks.js";
+import { isKeySink, sinkBehind, surfaceOfSink } from "./keysinks.js";
 import { adopt, controlOf } from "./resolve.js";
 import { isButtonInput, isEditor, isToggle, roleOf } from "./roles.js";
 import { isShown } from "./sight.js";
@@ -76,7 +76,8 @@ export const kindOf = (element) => {
 
 /** @type {(element: Element) => boolean} It only carries a widget's value to the form. */
 export const isBackingField = (element) =>
-  (is(element, "select") || isTextField(element)) && kindOf(element) !== "editor" && !ariaOf(element).role && (isConcealed(element) || isAriaHidden(ariaOf(element)));
+  (is(element, "select") || isTextField(element)) && !isKeySink(element) && !ariaOf(element).role &&
+  (isConcealed(element) || isAriaHidden(ariaOf(element)) || (element.tabIndex < 0 && styleOf(element).opacity === "0"));
 
 /** @type {(root: Element) => Element[]} */
 export const fieldsWithin = (root) => findWithin(root, (element) => kindOf(element) !== "none" && isShown(element) && !isBackingField(element));
@@ -98,26 +99,26 @@ export const standInFor = (field) => {
   return around ?? beside.map((other) => (isStandIn(other) ? other : theOnly(fieldsWithin(other)))).find(isStandIn);
 };
 
+/** @type {(surface: Element) => Element | undefined} */
+const sinkOf = (surface) => sinkBehind(surface) ?? elementsUnder(surface).find((child) => isKeySink(child) && surfaceOfSink(child) === surface);
+
 /** @type {(part: Element) => Element | undefined} For what is drawn over or beside the element that takes the keys. */
 const widgetAround = (part) => {
   const outer = findAncestor(part, (element) => roleOf(element) === "combobox");
   if (outer) return outer;
-  const editor = findAncestor(part, (element) => element !== document.body && elementsUnder(element).some((child) => sinkIn(child, element)));
-  if (editor) return elementsUnder(editor).map((child) => sinkIn(child, editor)).find(Boolean);
+  const surface = findAncestor(part, (element) => element !== document.body && sinkOf(element));
+  if (surface) return sinkOf(surface);
   const box = dom.getBoundingClientRect(part);
   const beside = wrappersOf(part).slice(0, 2).map((wrapper) => theOnly(fieldsWithin(wrapper))).find(Boolean);
   const other = beside && dom.getBoundingClientRect(beside);
   return beside && other && roleOf(beside) === "combobox" && other.top < box.bottom && box.top < other.bottom ? beside : undefined;
 };
 
-/** @type {(child: Element, surface: Element) => Element | undefined} */
-const sinkIn = (child, surface) =>
-  [child, dom.firstElementChild(child) ?? child].find((element) => isKeySink(element) && isWithin(surfaceOfSink(element), surface) && isWithin(surface, surfaceOfSink(element)));
-
 /** @type {(named: Element) => Element} */
 export const fieldMeantBy = (named) => {
   const element = controlOf(named);
   if (isBackingField(element)) return standInFor(element) ?? element;
+  if (sinkBehind(element)) return sinkBehind(element) ?? element;
   if (kindOf(element) !== "none" || dom.isContentEditable(element) || identityOf(element)?.role === "button") return element;
   return theOnly(fieldsWithin(element)) ?? widgetAround(element) ?? element;
 };
