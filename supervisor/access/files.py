@@ -102,8 +102,11 @@ class FileAccess:
         return path.name if self.confined else str(path)
 
     def read(self, written: str, offset: int, length: int) -> bytes:
+        """A bare name is that of a saved file, if there is one."""
+        if written == safe_name(written) and os.path.isfile(self.output / written) and not self.confined:
+            written = str(self.output / written)
         try:
-            with self.checked(written, writing=False).open("rb") as file:
+            with self.checked(self.to_read(written), writing=False).open("rb") as file:
                 file.seek(offset)
                 return file.read(length)
         except OSError as error:

@@ -24,9 +24,16 @@ class Extent(msgspec.Struct, rename="camel"):
     lacks_columns: bool = False
 
 
-class Markdown(msgspec.Struct):
+class Markdown(msgspec.Struct, rename="camel"):
     text: str
     extents: list[Extent]
+    is_pdf: bool = False
+
+
+class Fetched(msgspec.Struct, rename="camel"):
+    data: bytes = b""
+    failure: str = ""
+    is_too_large: bool = False
 
 
 class Table(msgspec.Struct):
@@ -62,6 +69,30 @@ class InView(msgspec.Struct):
     frames: list[tuple[int, Box]]
 
 
+class Mark(msgspec.Struct):
+    id: int
+    box: Box
+    place: tuple[float, float, float] = (0, 0, 1)
+    """For a frame: where its viewport starts, and its scale."""
+
+
+class Marks(msgspec.Struct):
+    controls: list[Mark]
+    frames: list[Mark]
+    scroll: tuple[float, float]
+    ratio: float
+    """Device pixels for each of CSS."""
+
+
+class Part(msgspec.Struct):
+    """An element within a line of text."""
+
+    id: int
+    text: str
+    other: str
+    """The words of something else that lies at its centre, where a click would land."""
+
+
 class ContentReader:
     def __init__(self, ask: Ask) -> None:
         self._ask = ask
@@ -90,6 +121,15 @@ class ContentReader:
 
     async def in_view(self, opening: Box | None) -> InView:
         return await self._ask("inView", opening, InView)
+
+    async def marks(self, controls: list[int], frames: list[int], *, whole_page: bool) -> Marks:
+        return await self._ask("marks", {"controls": controls, "frames": frames, "wholePage": whole_page}, Marks)
+
+    async def parts_named(self, element: int, text: str) -> list[Part]:
+        return await self._ask("partsNamed", {"id": element, "text": text}, list[Part])
+
+    async def pdf_bytes(self, most: int) -> Fetched:
+        return await self._ask("pdfBytes", most, Fetched)
 
     async def boxes(self, elements: list[int]) -> list[list[int]]:
         return await self._ask("boxes", elements, list[list[int]])

@@ -12,7 +12,7 @@ async def save_download(tab: Tab, download: Download, files: Files, events: Even
     name = download.suggested_filename
     try:
         source = await download.path()
-        path = await files.save_file(name, source, unique=True)
+        path = await files.save_download(name, source)
         events.add("downloaded", name=name, path=path, size=source.stat().st_size)
         await download.delete()
     except (Error, FleetError) as error:

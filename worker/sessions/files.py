@@ -1,6 +1,7 @@
 """A session's files. They cross to and from the supervisor, which alone knows the client's disk and its limits."""
 
 import shutil
+import sys
 import tempfile
 import time
 from collections import deque
@@ -15,6 +16,8 @@ from ...shared.wire import CheckUrl, ReadFile, Saved, SaveFile
 CHUNK = 4 * 1024 * 1024
 SECONDS = 60
 COPY_SECONDS = 3_600
+MOST_DOWNLOADS = 1_000
+"""How many are remembered by name."""
 
 
 def stamped(stem: str, suffix: str) -> str:
@@ -28,23 +31,40 @@ class Files:
         self._scratch = scratch
         self._folders: set[Path] = set()
         self._copies: deque[tuple[float, Path]] = deque()
+        self._downloads: dict[str, str] = {}
+        """By the name that a page gave one, and by how its reply showed it: what the supervisor calls it."""
 
     async def save(self, name: str, data: bytes, *, unique: bool = False) -> str:
         """Returns where the client finds the file."""
-        return await self._save(name, (data[start : start + CHUNK] for start in range(0, len(data), CHUNK)), unique)
+        chunks = (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
+        return (await self._save(name, chunks, unique)).shown
 
     async def save_file(self, name: str, source: Path, *, unique: bool = False) -> str:
+        return (await self._save_file(name, source, unique)).shown
+
+    async def save_download(self, name: str, source: Path) -> str:
+        saved = await self._save_file(name, source, True)
+        self._downloads[name] = self._downloads[saved.shown] = saved.name
+        for oldest in list(self._downloads)[: -2 * MOST_DOWNLOADS]:
+            del self._downloads[oldest]
+        return saved.shown
+
+    def downloaded_as(self, name: str) -> str:
+        """The session's latest download of that name, which may have been saved under another. Or else `name`."""
+        return self._downloads.get(name, name)
+
+    async def _save_file(self, name: str, source: Path, unique: bool) -> Saved:
         with source.open("rb") as file:
             return await self._save(name, iter(lambda: file.read(CHUNK), b""), unique)
 
-    async def _save(self, name: str, chunks: Iterable[bytes], unique: bool) -> str:
+    async def _save(self, name: str, chunks: Iterable[bytes], unique: bool) -> Saved:
         rest = iter(chunks)
         first = SaveFile(session=self._session, name=name, data=next(rest, b""), unique=unique)
         saved = await self._channel.ask(first, Saved, SECONDS)
         for chunk in rest:
             more = SaveFile(session=self._session, name=saved.name, data=chunk, append=True)
             await self._channel.ask(more, Saved, SECONDS)
-        return saved.shown
+        return saved
 
     def new_folder(self) -> Path:
         """Lasts as long as the session, or until it is given to `discard`."""
@@ -66,15 +86,19 @@ class Files:
                 file.write(chunk)
         return copy
 
-    async def read(self, path: str) -> bytes:
-        return b"".join([chunk async for chunk in self._chunks(path)])
+    async def read(self, path: str, most: int = sys.maxsize) -> bytes:
+        """Up to `most` bytes of it."""
+        return b"".join([chunk async for chunk in self._chunks(path, most)])
 
     async def read_text(self, path: str) -> str:
         return (await self.read(path)).decode("utf-8-sig", "replace")
 
-    async def _chunks(self, path: str) -> AsyncIterator[bytes]:
+    async def _chunks(self, path: str, most: int = sys.maxsize) -> AsyncIterator[bytes]:
         offset = 0
-        while chunk := await self._channel.ask(ReadFile(self._session, path, offset, CHUNK), bytes, SECONDS):
+        while offset < most:
+            request = ReadFile(self._session, path, offset, min(CHUNK, most - offset))
+            if not (chunk := await self._channel.ask(request, bytes, SECONDS)):
+                return
             offset += len(chunk)
             yield chunk
 

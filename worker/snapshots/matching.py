@@ -36,6 +36,21 @@ def best_matches(lines: Sequence[Line], wanted: str, *, prefers_fields: bool = F
     ]
 
 
+def is_part_of_text(lines: Sequence[Line], index: int, wanted: str) -> bool:
+    """Whether the name is some, but not all, of the words of an element that may hold several things to click."""
+    line = lines[index]
+    if line.flags & CONTROL and line.role != "generic":
+        return False
+    wanted = " ".join(wanted.casefold().split())
+    inside = lines[index + 1 : end_of(lines, index)]
+    runs = [each.text for each in inside if each.role == "text" and each.depth == line.depth + 1]
+    is_named_by_content = line.role in ("heading", "cell", "gridcell", "columnheader", "rowheader")
+    texts = [without_marks(text).casefold() for text in (line.name if is_named_by_content else "", line.text, *runs)]
+    if not inside and wanted in texts:
+        return False
+    return (is_named_by_content or wanted != line.name.casefold()) and any(wanted in text for text in texts)
+
+
 def shows(lines: Sequence[Line], text: str) -> bool:
     everything = " ".join(f"{line.name} {line.text}" for line in lines if line.key > 0)
     # Without spaces, so that text is found across the elements that it runs through.

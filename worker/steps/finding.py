@@ -13,7 +13,7 @@ from ..page.reader import matches_of
 from ..page.records import DocumentGone
 from ..sessions.refs import as_ref
 from ..sessions.session import BrowsingSession
-from ..snapshots.matching import best_matches
+from ..snapshots.matching import best_matches, is_part_of_text
 from ..snapshots.outline import RECORD, Line, ancestors_of, label_of
 from ..snapshots.showing import as_element
 from ..tabs.tab import Tab
@@ -22,6 +22,7 @@ from .settling import Settler
 from .targets import Target, child_frames, count_matches
 
 MOST_CANDIDATES = 15
+_SEVERAL = "{what} matches several elements, so nothing was done. Give a {ref_argument}:{listing}"
 _searches = itertools.count(1)
 
 
@@ -39,10 +40,36 @@ class Finder:
         if name and name.strip():
             await self._settler.look(tab)
             keys = best_matches(tab.view.lines, name, prefers_fields=prefers_fields)
-            return self._the_one(tab, keys, phrase("{name:q}", name=name))
+            return await self._narrowed(self._the_one(tab, keys, phrase("{name:q}", name=name)), name)
         raise StepError(
             Code.INVALID_ARGUMENT, "Give {ref_argument} (from a snapshot, or a selector) or `element` (its name)."
         )
+
+    async def _narrowed(self, target: Target, name: str) -> Target:
+        """A name that is only a part of a line's text stands for the element that holds that part."""
+        view = target.tab.view
+        index = view.index_of(target.key)
+        if index is None or not is_part_of_text(view.lines, index, name):
+            return target
+        async with self._checks.reading(target) as reader:
+            parts = await reader.content.parts_named(target.id, name)
+        lines = [Line(target.document.base + part.id, 0, "generic", "", "", part.text, 0) for part in parts]
+        if len(parts) > 1:
+            listing = phrase("")
+            for line in reversed(lines):
+                element = as_element(line, self._refs.issue(line))
+                listing = phrase("\n- {element:ref}: {text:80}{rest}", element=element, text=line.text, rest=listing)
+            raise StepError(Code.AMBIGUOUS, _SEVERAL, what=phrase("{name:q}", name=name), listing=listing)
+        if parts[0].other:
+            template = (
+                "{name:q} is no element of its own, and the middle of its line is {other:q80}, so nothing was done. "
+            )
+            element = as_element(lines[0], self._refs.issue(lines[0]))
+            template += "If you mean the whole line, it is {element:ref}."
+            raise StepError(Code.AMBIGUOUS, template, name=name, other=parts[0].other, element=element)
+        if lines[0].key == target.key:
+            return target
+        return Target(target.tab, target.document, lines[0].key, phrase("{name:q}", name=name))
 
     async def _by_ref(self, tab: Tab, ref: str) -> Target:
         if not (line := self._refs.shown_as(ref)):
@@ -90,8 +117,7 @@ class Finder:
         listing = phrase("\n- … and more" if len(keys) > MOST_CANDIDATES else "")
         for index in reversed(indexes):
             listing = phrase("\n- {candidate}{rest}", candidate=self._candidate(lines, index), rest=listing)
-        template = "{what} matches several elements, so nothing was done. Give a {ref_argument}:{listing}"
-        raise StepError(Code.AMBIGUOUS, template, what=what, listing=listing)
+        raise StepError(Code.AMBIGUOUS, _SEVERAL, what=what, listing=listing)
 
     def _candidate(self, lines: list[Line], index: int) -> Phrase:
         line = lines[index]

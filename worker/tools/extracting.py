@@ -1,4 +1,4 @@
-"""browser_read: a page as Markdown, and its tables and lists whole."""
+"""browser_read: a page as Markdown, its tables and lists whole, and files."""
 
 import asyncio
 import contextlib
@@ -13,13 +13,14 @@ from ...shared.errors import Code
 from ...shared.replies.masking import Masker
 from ...shared.replies.records import Phrase, Text, phrase
 from ...shared.tools import browser
-from ..errors import StepError
+from ..errors import StepError, phrase_of
 from ..page.content import Extent, Table
 from ..snapshots import tables
 from ..steps.step import Step
 from ..steps.targets import Target
 from ..tabs.tab import Tab
 from ..tabs.view import Document
+from . import documents
 from .handlers import handler
 from .reading import HEADROOM, name_of_part, scope_of
 
@@ -35,12 +36,12 @@ _FRAME_PLACEHOLDER = re.compile("\ufdd3(\\d+)\ufdd3")
 class Reading:
     text: str
     notes: Sequence[Phrase] = ()
-    has_scrolled: bool = False
+    is_costly: bool = False
 
 
 @dataclass(frozen=True)
 class _Kept:
-    """A reading that took scrolling, for the calls that go on from an offset."""
+    """A reading that took scrolling or parsing, for the calls that go on from an offset."""
 
     request: tuple[str, int | None]
     page: list[tuple[str, str]]
@@ -79,7 +80,7 @@ class Extraction:
         self._step = step
         self._tab = tab
         self.notes: list[Phrase] = []
-        self.has_scrolled = False
+        self.is_costly = False
 
     @property
     def _seconds(self) -> float:
@@ -87,7 +88,7 @@ class Extraction:
         return max(left - SPARE_SECONDS, left / 2)
 
     def _note(self, document: Document, extent: Extent, *, always: bool) -> None:
-        self.has_scrolled |= extent.scrolled
+        self.is_costly |= extent.scrolled
         template = _shortfall(extent)
         if not template and extent.scrolled:
             template = "Read all {rows:#row} of {part} by scrolling through it and back. Its rows may have new refs."
@@ -97,9 +98,22 @@ class Extraction:
             part = name_of_part(self._step, self._tab, document.base + extent.id)
             self.notes.append(phrase(template, part=part, rows=extent.rows, stated=extent.stated))
 
+    async def _pdf(self, document: Document) -> str:
+        try:
+            text, notes = await documents.text_of_shown_pdf(self._step, self._tab, document)
+        except StepError as error:
+            if not document.parent:
+                raise
+            text, notes = "", [phrase("A PDF in the page is left out. {cause}", cause=phrase_of(error))]
+        self.notes += notes
+        self.is_costly = True
+        return text
+
     async def markdown(self, document: Document, element: int | None) -> str:
         with _stopping_if_cancelled(self._tab, document):
             found = await document.reader.content.markdown(element, MOST_ROWS, self._seconds)
+        if found.is_pdf:
+            return await self._pdf(document)
         for extent in found.extents:
             self._note(document, extent, always=False)
         pieces = _FRAME_PLACEHOLDER.split(found.text)
@@ -157,7 +171,7 @@ async def _extract(step: Step, tab: Tab, target: Target | None, format: str) -> 
             template = "There is no table, grid or repeated list {place}. Leave `format` out to get the text."
             place = phrase("at {named}", named=target.named) if target else phrase("on the page")
             raise StepError(Code.NOT_FOUND, template, place=place)
-    return Reading(text, extraction.notes, extraction.has_scrolled)
+    return Reading(text, extraction.notes, extraction.is_costly)
 
 
 async def _read_page(step: Step, tool: browser.Read) -> Reading:
@@ -172,7 +186,7 @@ async def _read_page(step: Step, tool: browser.Read) -> Reading:
     kept = _kept.pop(main, None)
     if not (tool.offset and kept and kept.request == request and kept.page == words()):
         reading = await _extract(step, tab, target, tool.format)
-        if not reading.has_scrolled:
+        if not reading.is_costly:
             return reading
         await step.settler.look(tab)
         kept = _Kept(request, words(), reading)
@@ -187,9 +201,16 @@ def _page_of(text: str, offset: int, limit: int) -> str:
     return page[:line_end] if offset + len(page) < len(text) and line_end > len(page) // 2 else page
 
 
+async def _read_file(step: Step, tool: browser.Read, name: str) -> Reading:
+    if tool.ref or tool.element or tool.format != "markdown":
+        template = "A file is given as the text that it is. Leave out {ref_argument}, `element` and `format`."
+        raise StepError(Code.INVALID_ARGUMENT, template)
+    return Reading(*await documents.text_of_file(step, name))
+
+
 @handler
 async def read(step: Step, tool: browser.Read) -> None:
-    reading = await _read_page(step, tool)
+    reading = await (_read_file(step, tool, tool.file) if tool.file else _read_page(step, tool))
     for note in reading.notes:
         step.report.add(note)
     text = reading.text

@@ -1,5 +1,7 @@
 """A tab's console and network logs."""
 
+import mimetypes
+import re
 from collections.abc import Sequence
 
 from playwright.async_api import Error, Response
@@ -14,6 +16,9 @@ from ..tabs.logs import LEVELS, ConsoleEntry, Exchange
 from .handlers import handler
 
 PARTS = ("request-headers", "request-body", "response-headers", "response-body")
+NOT_AVAILABLE = b"(not available)"
+_TEXT_TYPE = re.compile(r"^text/|json|xml$|javascript|urlencoded")
+_BINARY_TYPES = ("image/", "audio/", "video/", "font/", "application/pdf")
 
 
 def _console_line(entry: ConsoleEntry) -> Phrase:
@@ -72,25 +77,52 @@ async def _part_of(exchange: Exchange, part: str) -> bytes:
             return "\n".join(f"{name}: {value}" for name, value in headers.items()).encode(errors="replace")
         if isinstance(message, Response) and exchange.ended:
             return await message.body()
-    return b"(not available)"
+    return NOT_AVAILABLE
 
 
-def _as_text(data: bytes) -> str:
+def _is_text(data: bytes, media_type: str) -> bool:
     if b"\0" in data:
-        return f"({len(data):,} bytes that are not text: save them to a file)"
-    return data.decode(errors="replace")
+        return False
+    if _TEXT_TYPE.search(media_type):
+        return True
+    if media_type.startswith(_BINARY_TYPES):
+        return False
+    try:
+        return not re.search(r"[\x01-\x08\x0e-\x1a]", data.decode())
+    except UnicodeDecodeError:
+        return False
 
 
-async def save_part(step: Step, exchange: Exchange, part: str, filename: str) -> None:
-    data = await _part_of(exchange, part)
+async def _media_type(exchange: Exchange, part: str) -> str:
+    if part.endswith("headers"):
+        return "text/plain"
+    message = exchange.request if part == "request-body" else exchange.status and await exchange.request.response()
+    return message.headers.get("content-type", "").partition(";")[0].strip().lower() if message else ""
+
+
+async def _shown(step: Step, exchange: Exchange, part: str) -> str:
+    """The part's text. One that is no text is saved."""
+    data, media_type = await _part_of(exchange, part), await _media_type(exchange, part)
+    if not data or data == NOT_AVAILABLE or _is_text(data, media_type):
+        return data.decode(errors="replace")
+    name = f"{part}-{exchange.number}{mimetypes.guess_extension(media_type) or '.bin'}"
+    await _save(step, part, data, name, unique=True)
+    return f"({len(data):,} bytes that are not text, and were saved to a file)"
+
+
+async def _save(step: Step, part: str, data: bytes, filename: str, *, unique: bool = False) -> None:
     if b"\0" not in data:
         data = render_file(Text(data.decode(errors="surrogateescape")), step.settings.tools, step.session.secrets, None)
     what = phrase("Saved the {part} to", part=part.replace("-", " "))
-    step.report.add(SavedFile(what, await step.session.files.save(filename, data), len(data)))
+    step.report.add(SavedFile(what, await step.session.files.save(filename, data, unique=unique), len(data)))
 
 
-async def described(exchange: Exchange, parts: Sequence[str]) -> list[Phrase]:
-    texts = {part.replace("-", " ").title(): _as_text(await _part_of(exchange, part)) for part in parts}
+async def save_part(step: Step, exchange: Exchange, part: str, filename: str) -> None:
+    await _save(step, part, await _part_of(exchange, part), filename)
+
+
+async def described(step: Step, exchange: Exchange, parts: Sequence[str]) -> list[Phrase]:
+    texts = {part.replace("-", " ").title(): await _shown(step, exchange, part) for part in parts}
     return [phrase("### {title}\n{text:block10000}", title=title, text=text) for title, text in texts.items() if text]
 
 
@@ -100,6 +132,6 @@ async def network_request(step: Step, tool: browser.NetworkRequest) -> None:
     if tool.part and tool.filename:
         await save_part(step, exchange, tool.part, tool.filename)
     elif tool.part:
-        step.report.give(Text(_as_text(await _part_of(exchange, tool.part))))
+        step.report.give(Text(await _shown(step, exchange, tool.part)))
     else:
-        await step.give(Listing([_request_line(exchange), *await described(exchange, PARTS)]), tool.filename)
+        await step.give(Listing([_request_line(exchange), *await described(step, exchange, PARTS)]), tool.filename)

@@ -1,13 +1,10 @@
-"""Looking at a page: snapshots and search."""
-
-from collections.abc import Callable, Sequence
+"""Snapshots of a page."""
 
 import msgspec
 
 from ...shared.errors import Code
 from ...shared.replies.records import (
     LONGEST_TEXT,
-    Excerpt,
     PageSnapshot,
     Phrase,
     phrase,
@@ -17,9 +14,8 @@ from ...shared.tools.base import ElementTool
 from ..addresses import BLANK
 from ..errors import StepError
 from ..snapshots import outline
-from ..snapshots.outline import RECORD, Line
+from ..snapshots.outline import Line
 from ..snapshots.showing import as_element, shown_lines
-from ..steps.patterns import compile_pattern
 from ..steps.step import Step
 from ..steps.targets import Target
 from ..tabs.tab import Tab
@@ -71,7 +67,7 @@ async def snapshot(step: Step, tool: browser.Snapshot) -> None:
     if not (tool.filename or (target and lines and lines[0].role == "combobox")):
         lines = outline.fold_options(lines)
     if tool.depth is not None:
-        lines = [line for line in lines if line.depth < max(tool.depth, 1)]
+        lines = [line for line in lines if line.depth <= tool.depth]
     if tool.interactive:
         lines = outline.only_interactive(lines)
     if tool.boxes:
@@ -107,45 +103,3 @@ async def _lines_of(step: Step, target: Target) -> list[Line]:
         inside = {target.document.base + each for each in await reader.content.ids_within(target.id)}
     lines = [line for line in view.lines if abs(line.key) in inside]
     return outline.at_depth(lines, -min((line.depth for line in lines), default=0))
-
-
-def _excerpt(lines: Sequence[Line], index: int) -> list[int]:
-    """A match with its ancestors, and with the whole of its record if that is small."""
-    parents = outline.ancestors_of(lines, index)
-    record = next((each for each in parents if lines[each].flags & RECORD), None)
-    if record is not None and (end := outline.end_of(lines, record)) - record <= 20:
-        return [*parents, *range(record, end)]
-    return [*parents, *range(index, min(outline.end_of(lines, index), index + 5))]
-
-
-@handler
-async def find(step: Step, tool: browser.Find) -> None:
-    if bool(tool.text) == bool(tool.regex):
-        raise StepError(Code.INVALID_ARGUMENT, "Give either `text` or `regex`.")
-    wanted = " ".join((tool.text or "").casefold().split())
-    matches: Callable[[str], bool] = (
-        compile_pattern(tool.regex) if tool.regex else lambda text: wanted in text.casefold()
-    )
-    tab = step.focus.tab()
-    await step.settler.look(tab)
-    lines = tab.view.lines
-
-    def is_match(line: Line) -> bool:
-        forms = [f'{line.role} "{line.name}"{line.states}: {line.text}']
-        for part in filter(None, (line.name, line.text)):
-            if tool.regex:  # It may be anchored to the part's start or end.
-                forms.append(part)
-            if (plain := outline.without_marks(part)) != part:
-                forms.append(plain)
-        return any(map(matches, forms))
-
-    found = [index for index, line in enumerate(lines) if is_match(line)]
-    if not found:
-        step.report.say("Nothing on the page matches {wanted:q}.", wanted=tool.text or tool.regex or "")
-        return
-    shown = found[: int(tool.maxResults)]
-    template = "1 match" if len(found) == 1 else "{found:,} matches"
-    template += "; showing the first {shown}." if len(shown) < len(found) else "."
-    step.report.say(template, found=len(found), shown=len(shown))
-    excerpt = [lines[each] for each in sorted({each for index in shown for each in _excerpt(lines, index)})]
-    await step.give(Excerpt(shown_lines(excerpt, step.session.refs.issue)), tool.filename)

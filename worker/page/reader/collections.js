@@ -241,7 +241,7 @@ export const findCollections = (roots) => {
   /** @type {Set<Element>} */
   const taken = new Set();
   walkElements(roots, (element) => {
-    if (taken.has(element) || dom.matches(element, "svg, select")) return false;
+    if (taken.has(element) || dom.matches(element, "svg, select, pre")) return false;
     const role = structuralRole(element);
     const isTable = TABLES.has(role) && !isLayout(element);
     const rows = isTable ? rowsOfTable(element) : [];

@@ -1,7 +1,10 @@
 // What `content.py` asks for: the page's data.
 import { dom } from "./dom.js";
 import { elementWithId } from "./identity.js";
+import { marks } from "./marks.js";
 import { idsWithin } from "./outline.js";
+import { pdfBytes } from "./pdf.js";
+import { partsNamed } from "./phrases.js";
 import { resolve } from "./resolve.js";
 import { inView, scroll, scrollPlace } from "./scrolling.js";
 import { markdown, partlyRendered, stopReading, table } from "./tables.js";
@@ -14,6 +17,9 @@ export const contentMethods = {
   scroll,
   scrollPlace,
   inView,
+  marks,
+  partsNamed,
+  pdfBytes,
 
   /** @param {number} id */
   idsWithin: (id) => idsWithin(resolve(id)),

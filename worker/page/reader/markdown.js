@@ -112,10 +112,13 @@ const finish = (visit, isPlain) => {
   const { sight, pieces } = visit;
   const children = pieces.filter((piece) => typeof piece !== "string");
   let inner = "";
+  // Asking `inner` itself would join all its pieces anew each time.
+  let endsLine = false;
   for (const piece of pieces) {
     const text = typeof piece === "string" ? piece : piece.text;
-    const joinsLines = inner.endsWith("\n") && /^\n[^\n]/.test(text);
+    const joinsLines = endsLine && /^\n[^\n]/.test(text);
     inner += joinsLines ? text.slice(1) : text;
+    if (text) endsLine = text.endsWith("\n");
   }
   if (!isPlain) return { sight, text: format(visit, inner, children) };
   return { sight, text: sight.inline && sight.tag !== "br" ? inner : ` ${inner} ` };

@@ -128,6 +128,8 @@ export const intersection = (a, b) => ({
 /** @type {(box: Box) => number} */
 export const areaOf = (box) => Math.max(0, box.right - box.left) * Math.max(0, box.bottom - box.top);
 
+const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
+
 /** @type {(key: null) => Map<Element, Box>} */
 const openings = perReading(() => new Map());
 
@@ -138,13 +140,13 @@ const containerOf = (element) => {
   return element instanceof HTMLElement && dom.localName(element) !== "form" ? element.offsetParent : parentOf(element);
 };
 
-/** @type {(start: Element | null) => Box} The part of the viewport in which its content can be seen. */
+/** @type {(start: Element | null) => Box} Where its content is not cut off. */
 const openingOf = (start) => {
   const known = openings(null);
   const chain = [];
   let element = start;
   for (; element && !known.has(element); element = containerOf(element)) chain.push(element);
-  let box = (element && known.get(element)) ?? { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  let box = (element && known.get(element)) ?? EVERYWHERE;
   for (const each of chain.reverse()) {
     const clips = each !== pageScroller() && overflowOf(each, "y") !== "visible" && !/^(inline|contents)$/.test(styleOf(each).display);
     if (clips) box = intersection(box, dom.getBoundingClientRect(each));
@@ -153,8 +155,8 @@ const openingOf = (start) => {
   return box;
 };
 
-/** @type {(node: Node) => Box} With no area, if it is out of view. */
-export const boxInView = (node) => {
+/** @type {(node: Node) => Box} What the boxes around it leave of it. */
+export const boxOnPage = (node) => {
   if (isElement(node)) {
     const box = dom.getBoundingClientRect(node);
     if (areaOf(box)) return intersection(box, openingOf(containerOf(node)));
@@ -163,3 +165,6 @@ export const boxInView = (node) => {
   range.selectNodeContents(node);
   return intersection(range.getBoundingClientRect(), openingOf(isElement(node) ? node : parentOf(node)));
 };
+
+/** @type {(node: Node) => Box} With no area, if it is out of view. */
+export const boxInView = (node) => intersection(boxOnPage(node), { left: 0, top: 0, right: innerWidth, bottom: innerHeight });

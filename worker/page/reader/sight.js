@@ -6,6 +6,7 @@ import { childrenOf, findAncestor, focusedElement, generatedIn, isWithin, parent
 import { generatedText } from "./generated.js";
 import { perReading } from "./memo.js";
 import { inScreenOrder } from "./order.js";
+import { undivided } from "./plaintext.js";
 import { words } from "./text.js";
 
 /** @import { Aria } from "./aria.js" */
@@ -159,7 +160,7 @@ const generatedNode = (element, position, text) => {
 /** @type {(sight: Sight) => Node[]} Its drawn children in screen order, with generated text as text nodes. */
 export const partsOf = (sight) => {
   const { element, tag, style, display } = sight;
-  let parts = childrenOf(element, tag);
+  let parts = undivided(element, childrenOf(element, tag));
   if (parts.length && !sight.inline && !display.startsWith("table-") && style.contentVisibility === "hidden") return [];
   if (tag === "details" && is(element, "details") && !element.open) {
     parts = parts.filter((part) => isElement(part) && dom.matches(part, "summary:first-of-type"));

@@ -5,6 +5,7 @@ import { findAncestor, isWithin } from "./flat.js";
 import { identityOf } from "./identity.js";
 import { markdownList, markdownTable, toMarkdown } from "./markdown.js";
 import { currentLines } from "./outline.js";
+import { isPdf } from "./pdf.js";
 import { resolve } from "./resolve.js";
 import { Sheet } from "./sheet.js";
 import { visibleRoots } from "./sight.js";
@@ -71,6 +72,7 @@ const gather = async ({ collection, down, across, facts, isVirtual }, isPlain, l
 
 /** @param {Request} request */
 export async function markdown(request) {
+  if (isPdf()) return { text: "", extents: [], isPdf: true };
   const limits = begin(request);
   const element = request.id ? resolve(request.id) : null;
   const isRead = (/** @type {Survey} */ { collection, rows }) =>

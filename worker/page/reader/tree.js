@@ -6,6 +6,7 @@ import { LEAF_TAGS, fillLeaf, isLargerThan, showsFallback, unboxedNode } from ".
 import { forgetReading, perReading } from "./memo.js";
 import { nameOf, statedName } from "./names.js";
 import { makeNode } from "./nodes.js";
+import { isPdf } from "./pdf.js";
 import { Prose } from "./prose.js";
 import { CONTROLS, NAMED_BY_CONTENT, isEditor, isToggle, roleOf } from "./roles.js";
 import { isShown, partsOf, showsText, sightOf, visibleRoots } from "./sight.js";
@@ -120,7 +121,9 @@ class Walk {
 
     const role = this.#roleOf(sight, depth);
     const isRoot = tag === "html" || tag === "body" || tag === "slot";
-    const invites = (pointer && !outer?.pointer) || hasHandler(element, "onclick", attributes) || (attributes.includes("draggable") && dom.getAttribute(element, "draggable") === "true");
+    // A box that listens is mostly one that hears its controls' clicks. Words that listen are themselves a control.
+    const listens = sight.inline && hasHandler(element, "listener", []);
+    const invites = (pointer && !outer?.pointer) || listens || hasHandler(element, "onclick", attributes) || (attributes.includes("draggable") && dom.getAttribute(element, "draggable") === "true");
     const clickable = invites && sight.visible && !CONTROLS.has(role) && !labels && !isRoot && depth < DEEPEST_CLICKABLE;
     const isLeaf = LEAF_TAGS.has(tag) || (tag === "object" && !showsFallback(element));
     if (!role && !clickable && isLeaf) return null;
@@ -216,6 +219,10 @@ class Walk {
 export function buildTree() {
   forgetReading();
   catchUpWithProbe();
+  if (isPdf()) {
+    const pdf = { ...makeNode(document.documentElement, "document", "", "A PDF: get its text with browser_read."), states: " [pdf]" };
+    return { ...makeNode(null, ""), children: [pdf] };
+  }
   /** @type {Set<Element>} */
   const unlined = new Set();
   for (;;) {

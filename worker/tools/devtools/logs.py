@@ -110,5 +110,5 @@ async def get_network_request(step: Step, tool: tools.GetNetworkRequest) -> None
             await logs.save_part(step, exchange, part, path)
     head = phrase("## Request {url}\nStatus: {outcome}", url=exchange.request.url, outcome=_outcome(exchange))
     step.report.give(
-        Listing([head, *await logs.described(exchange, [part for part in logs.PARTS if not files.get(part)])])
+        Listing([head, *await logs.described(step, exchange, [part for part in logs.PARTS if not files.get(part)])])
     )
