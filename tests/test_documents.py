@@ -4,6 +4,7 @@ import io
 import re
 from pathlib import Path
 
+import pytest
 from PIL import Image
 from starlette.responses import Response
 
@@ -17,6 +18,14 @@ endstream endobj
 trailer<</Root 1 0 R>>"""
 
 
+@pytest.fixture(scope="module")
+async def viewer(shared_bed):
+    """The headless shell has no PDF viewer, and downloads them."""
+    agent = await shared_bed.agent("--browser", "chromium")
+    yield agent
+    await agent.leave()
+
+
 def pdf_at(site):
     return site.route(lambda _: Response(PDF, media_type="application/pdf"))
 
@@ -27,22 +36,22 @@ async def download(agent, site, show, name, data):
     assert "Downloaded" in await agent.click(element="Get")
 
 
-async def test_a_pdf_in_a_tab_points_to_read_which_gives_its_text(agent, site):
-    assert "browser_read" in await agent.go(pdf_at(site))
-    assert "[Page 1 of 1]\nInvoice 77" in await agent.read()
+async def test_a_pdf_in_a_tab_points_to_read_which_gives_its_text(viewer, site):
+    assert "browser_read" in await viewer.go(pdf_at(site))
+    assert "[Page 1 of 1]\nInvoice 77" in await viewer.read()
 
 
-async def test_a_pdf_in_a_frame_is_part_of_the_pages_text(agent, site, show):
-    await show(f"<h1>Bill</h1><iframe src={pdf_at(site)}></iframe>")
-    await agent.wait_for(text="PDF")
-    assert "Invoice 77" in await agent.read()
+async def test_a_pdf_in_a_frame_is_part_of_the_pages_text(viewer, site):
+    await viewer.go(site.page(f"<h1>Bill</h1><iframe src={pdf_at(site)}></iframe>"))
+    await viewer.wait_for(text="PDF", time=10)
+    assert "Invoice 77" in await viewer.read()
 
 
-async def test_a_form_is_not_sent_again_to_read_its_pdf(agent, site, show):
+async def test_a_form_is_not_sent_again_to_read_its_pdf(viewer, site):
     url = pdf_at(site)
-    await show(f"<form method=post action={url}><button>Print</button></form>")
-    await agent.click(element="Print")
-    assert "answer to a form" in await agent.fails("not_actionable", "browser_read")
+    await viewer.go(site.page(f"<form method=post action={url}><button>Print</button></form>"))
+    await viewer.click(element="Print")
+    assert "answer to a form" in await viewer.fails("not_actionable", "browser_read")
     assert [site.hits[method, url.removeprefix(site.origin)] for method in ("POST", "GET")] == [1, 0]
 
 
@@ -73,7 +82,9 @@ async def test_only_files_that_the_caller_may_read_are_read(agent, shared_bed, t
 
 async def test_a_binary_response_body_is_saved_and_not_printed(agent, site, show):
     body = bytes(range(128, 256)) * 3
-    await show(f"<script>fetch('{site.route(lambda _: Response(body))}').then(r => r.blob()).then(() => document.write('Got'))</script>")
+    await show(
+        f"<script>fetch('{site.route(lambda _: Response(body))}').then(r => r.arrayBuffer()).then(() => document.body.append('Got'))</script><body>"
+    )
     await agent.wait_for(text="Got")
     number = re.findall(r"(\d+)\. \[GET\] \S+/p\d+", (await agent.network_requests()).text)[-1]
     reply = await agent.network_request(index=int(number))
@@ -98,6 +109,8 @@ async def test_marks_are_drawn_at_the_controls_in_view_and_their_refs_work(agent
     reply = await agent.take_screenshot(annotate=True)
     picture = Image.open(io.BytesIO(reply.images[0]))
     white = (255, 255, 255)
-    assert white not in (picture.getpixel((50, 80)), picture.getpixel((350, 180))) and picture.getpixel((200, 80)) == white
+    assert (
+        white not in (picture.getpixel((50, 80)), picture.getpixel((350, 180))) and picture.getpixel((200, 80)) == white
+    )
     assert "Marked 2 controls" in reply and await agent.js("changes") == 0
     assert "Inner!" in await agent.click(ref=reply.ref("Inner"))

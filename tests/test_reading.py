@@ -79,7 +79,9 @@ async def test_csv_of_a_page_with_no_table_is_refused(agent, show):
 
 
 async def test_recycled_rows_are_read_once_each_even_if_they_are_equal(agent, show):
-    await show(f"{RECYCLER}<script>virtual(90, (row, n) => row.textContent = 'Item ' + (n >> 1)); box.scrollTop = 333</script>")
+    await show(
+        f"{RECYCLER}<script>virtual(90, (row, n) => row.textContent = 'Item ' + (n >> 1)); box.scrollTop = 333</script>"
+    )
     assert await rows(agent) == [[f"Item {number // 2}"] for number in range(90)]
     assert await agent.js("box.scrollTop") == 333
 
@@ -123,7 +125,9 @@ async def test_find_says_that_a_virtual_list_was_not_all_searched(agent, show):
 
 
 async def test_find_does_not_take_a_long_plain_list_for_a_virtual_one(agent, show):
-    await show(f"<div style=display:flex><div>{LONG}</div><div style=height:9000px>Side</div></div><div style='height:99px;overflow:auto;padding:16px'>{LONG}</div>")
+    await show(
+        f"<div style=display:flex><div>{LONG}</div><div style=height:9000px>Side</div></div><div style='height:99px;overflow:auto;padding:16px'>{LONG}</div>"
+    )
     assert "Not all" not in await agent.find(text="Line 7.")
 
 
@@ -176,14 +180,18 @@ async def test_scrolling_waits_for_what_it_loads(agent, show):
 
 
 async def test_an_apps_main_pane_scrolls_in_place_of_its_document(agent, show):
-    await show(f"<div style='display:flex;height:100vh'><nav id=side style=overflow:auto>{LONG}</nav><main id=pane style='flex:1;overflow:auto'>{LONG}</main></div>")
+    await show(
+        f"<div style='display:flex;height:100vh'><nav id=side style=overflow:auto>{LONG}</nav><main id=pane style='flex:1;overflow:auto'>{LONG}</main></div>"
+    )
     await agent.scroll()
     assert await agent.js("[scrollY, side.scrollTop, pane.scrollTop > 0]") == [0, 0, True]
 
 
 @pytest.mark.parametrize("ref", ["section", "#pane", "#pane p:first-child"])
 async def test_the_scroller_at_in_or_around_an_element_is_moved(agent, show, ref):
-    await show(f"<section><div id=pane style='height:200px;overflow:auto'>{LONG}</div></section><div style=height:3000px></div>")
+    await show(
+        f"<section><div id=pane style='height:200px;overflow:auto'>{LONG}</div></section><div style=height:3000px></div>"
+    )
     await agent.scroll(ref=ref)
     await agent.scroll(ref=ref)
     assert await agent.js("[scrollY, pane.scrollTop]") == [0, 360]

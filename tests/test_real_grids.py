@@ -61,3 +61,10 @@ async def test_every_cell_is_read_and_the_position_is_put_back(agent, grids, nam
     assert list(csv.reader(reply.text.partition("### Result\n")[2].strip().splitlines())) == header + expected
     assert "Incomplete" not in reply and "Cut" not in reply
     assert await agent.js(POSITIONS) == positions
+
+
+@pytest.mark.parametrize("name", ["ag", "mui", "ant"])
+async def test_a_cell_stands_for_its_whole_grid_with_its_header(agent, grids, name):
+    await opened(agent, grids, name, 40, 3)
+    assert "Not all was searched" in await agent.find(text="r39c1")
+    assert '{"c0": "r39c0", "c1": "r39c1", "c2": "r39c2"}' in await agent.read(element="r2c1", format="json")

@@ -49,6 +49,10 @@ class Files:
             del self._downloads[oldest]
         return saved.shown
 
+    @property
+    def has_downloads(self) -> bool:
+        return bool(self._downloads)
+
     def downloaded_as(self, name: str) -> str:
         """The session's latest download of that name, which may have been saved under another. Or else `name`."""
         return self._downloads.get(name, name)

@@ -214,6 +214,8 @@ async def read(step: Step, tool: browser.Read) -> None:
     for note in reading.notes:
         step.report.add(note)
     text = reading.text
+    if not (text or tool.file) and step.session.files.has_downloads:
+        step.report.say("To read a download, give its name as `file`.")
     room = max(step.reply_limit - HEADROOM - 200 * len(reading.notes), 500)
     page = text[tool.offset :] if tool.filename else _page_of(text, tool.offset, room)
     end = min(tool.offset + len(page), len(text))

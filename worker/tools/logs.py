@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 from playwright.async_api import Error, Response
 
+from ...shared.errors import Code
 from ...shared.ignoring import ignoring
 from ...shared.replies.layout import render_file
 from ...shared.replies.records import Listing, Phrase, SavedFile, Text, phrase
 from ...shared.tools import browser
+from ..errors import StepError
 from ..steps.patterns import compile_pattern
 from ..steps.step import Step
 from ..tabs.logs import LEVELS, ConsoleEntry, Exchange
@@ -76,7 +78,10 @@ async def _part_of(exchange: Exchange, part: str) -> bytes:
             headers = await message.all_headers() if exchange.status else request.headers
             return "\n".join(f"{name}: {value}" for name, value in headers.items()).encode(errors="replace")
         if isinstance(message, Response) and exchange.ended:
-            return await message.body()
+            body = await message.body()
+            # Chromium gives an empty body for one that the page has taken as a Blob.
+            if body or message.headers.get("content-length", "0") == "0":
+                return body
     return NOT_AVAILABLE
 
 
@@ -103,7 +108,7 @@ async def _media_type(exchange: Exchange, part: str) -> str:
 async def _shown(step: Step, exchange: Exchange, part: str) -> str:
     """The part's text. One that is no text is saved."""
     data, media_type = await _part_of(exchange, part), await _media_type(exchange, part)
-    if not data or data == NOT_AVAILABLE or _is_text(data, media_type):
+    if not data or data is NOT_AVAILABLE or _is_text(data, media_type):
         return data.decode(errors="replace")
     name = f"{part}-{exchange.number}{mimetypes.guess_extension(media_type) or '.bin'}"
     await _save(step, part, data, name, unique=True)
@@ -118,7 +123,10 @@ async def _save(step: Step, part: str, data: bytes, filename: str, *, unique: bo
 
 
 async def save_part(step: Step, exchange: Exchange, part: str, filename: str) -> None:
-    await _save(step, part, await _part_of(exchange, part), filename)
+    if (data := await _part_of(exchange, part)) is NOT_AVAILABLE:
+        template = "The browser does not have the {part}, so nothing was saved. Have the page ask for it again."
+        raise StepError(Code.NOT_FOUND, template, part=part.replace("-", " "))
+    await _save(step, part, data, filename)
 
 
 async def described(step: Step, exchange: Exchange, parts: Sequence[str]) -> list[Phrase]:

@@ -76,7 +76,10 @@ def draw(image: "Image", marks: Sequence[tuple[str, Rectangle]], scale: float) -
     for number, ((ref, _), (left, top, right, bottom)) in enumerate(zip(marks, boxes, strict=True)):
         width, height = pen.textlength(ref, font) + 4, size + 2
         spots: list[Rectangle] = []
-        for x, y in [(left, top - height), (right, top), (left - width, top), (left, bottom), (left, top)]:
+        inside = [(left, top), (right - width, top), (left, bottom - height), (right - width, bottom - height)]
+        beside = [(left, top - height), (right, top), (left - width, top), (left, bottom), (left, top)]
+        has_room = bottom - top > 2.5 * height and right - left > 2 * width
+        for x, y in inside if has_room else beside:
             x, y = min(max(x, 0), marked.width - width), min(max(y, 0), marked.height - height)
             spots.append((x, y, x + width, y + height))
         # Where it hides no other label, and the least of the controls.

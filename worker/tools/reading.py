@@ -14,6 +14,7 @@ from ...shared.tools.base import ElementTool
 from ..addresses import BLANK
 from ..errors import StepError
 from ..snapshots import outline
+from ..snapshots.matching import best_matches
 from ..snapshots.outline import Line
 from ..snapshots.showing import as_element, shown_lines
 from ..steps.step import Step
@@ -29,7 +30,15 @@ WHOLE = 2**40
 async def scope_of(step: Step, tool: ElementTool) -> Target | None:
     if not (tool.ref or tool.element):
         return None
-    target = await step.find(tool.ref, tool.element)
+    ref = tool.ref
+    if tool.element and not ref:
+        # Some of a line's words stand for the whole line here, though for a click they would not.
+        tab = step.focus.tab()
+        await step.settler.look(tab)
+        keys = best_matches(tab.view.lines, tool.element)
+        if len(keys) == 1 and (index := tab.view.index_of(keys[0])) is not None:
+            ref = step.session.refs.issue(tab.view.lines[index])
+    target = await step.find(ref, tool.element)
     await step.checks.prepare(target)
     return target
 

@@ -16,6 +16,7 @@ from ..steps.step import Step
 from ..tabs.tab import Tab
 from ..tabs.view import Document
 from .handlers import handler
+from .reading import scope_of
 
 VIEW_BYTES = 16_000
 SMALL_RECORD = 12
@@ -118,7 +119,7 @@ async def _show_what_came(step: Step, tab: Tab, before: Sequence[Line], was_in_v
 @handler
 async def scroll(step: Step, tool: browser.Scroll) -> None:
     tab = step.focus.tab()
-    target = await step.find(tool.ref, tool.element) if tool.ref or tool.element else None
+    target = await scope_of(step, tool)
     await step.settler.look(tab)
     main, before = tab.view.documents()[0], tab.view.lines
     was_in_view = await _keys_in_view(main)

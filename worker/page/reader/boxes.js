@@ -48,8 +48,9 @@ const isVirtual = (element) => {
 
 /** @type {(sight: Sight) => string} */
 export const scrollState = ({ element, overflow }) => {
-  if (overflow !== "auto" && overflow !== "scroll") return "";
+  if (overflow === "visible" || overflow === "clip") return "";
   const height = dom.clientHeight(element);
   if (dom.scrollHeight(element) <= height + 4) return "";
-  return dom.scrollHeight(element) > 2 * height && isVirtual(element) ? " [virtual]" : " [scrollable]";
+  if (height > 0 && dom.scrollHeight(element) > 2 * height && isVirtual(element)) return " [virtual]";
+  return overflow === "hidden" ? "" : " [scrollable]";
 };

@@ -1,6 +1,6 @@
 // Finds a page's tables, grids and repeated lists, and tells whether they keep room for rows that are not rendered.
 import { dom, is, isElement, styleOf } from "./dom.js";
-import { findAncestor, isWithin, parentOf, shadowOf } from "./flat.js";
+import { isWithin, parentOf, shadowOf } from "./flat.js";
 import { inScreenOrder } from "./order.js";
 import { roleOf } from "./roles.js";
 import { childElements, scrollersAround, spanOf, walkElements } from "./scrollers.js";
@@ -23,7 +23,7 @@ const TABLES = words("table grid treegrid");
 const LISTS = words("list listbox feed tree menu");
 const CELLS = words("cell gridcell columnheader rowheader");
 const PICTURES = "img, svg, canvas, video, iframe, input, select, textarea";
-/** How far a list's parts may lie below the box that keeps room for them, or that also holds its header. */
+/** How far a list's parts may lie below the box that keeps room for them. */
 const MOST_WRAPPERS = 5;
 
 /** @type {(element: Element) => string} Quick for the many elements that can be no part of a table or list. */
@@ -264,12 +264,10 @@ export const findCollections = (roots) => {
 
 /** @type {(element: Element) => Collection[]} Those inside it, and those of which it is a part. */
 export const collectionsAt = (element) => {
-  let outer = findAncestor(element, (each) => TABLES.has(structuralRole(each)) && !isLayout(each)) ?? element;
-  // Far enough to take in a header that is set apart.
-  for (let level = 0; level < MOST_WRAPPERS; level++) outer = parentOf(outer) ?? outer;
   const isRelated = (/** @type {Element | null} */ other) => other && (isWithin(other, element) || isWithin(element, other));
-  const found = findCollections([outer]).filter((each) => isRelated(each.element) || isRelated(each.heading));
-  // The walk does not enter rows, so a table in a cell is found only by naming it.
-  const isInCell = TABLES.has(structuralRole(element)) && !found.some((each) => each.element === element || each.heading === element);
-  return isInCell ? findCollections([element]) : found;
+  const found = findCollections([document.documentElement]).filter((each) => isRelated(each.element) || isRelated(each.heading));
+  if (!found.some((each) => each.hasColumns && each.element !== element && isWithin(element, each.element))) return found;
+  // The walk does not enter rows, so a table or list in a cell is found only from there.
+  const inCell = findCollections([element]).filter((each) => each.isTable || LISTS.has(structuralRole(each.element)));
+  return [...found, ...inCell];
 };

@@ -40,7 +40,7 @@ function divide(node) {
 function divideLongLines() {
   const pre = document.querySelector("body > pre");
   const texts = pre ? [...dom.childNodes(pre)].filter(isText) : [];
-  if (!divided && !texts.some(({ data }) => data.length > LONGEST_LINE && data.split("\n").some((line) => line.length > LONGEST_LINE))) return;
+  if (!divided && !texts.some(({ data }) => data.split("\n").some((line) => line.length > LONGEST_LINE))) return;
   divided = pre;
   texts.forEach(divide);
 }
