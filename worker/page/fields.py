@@ -34,6 +34,7 @@ class Entered(msgspec.Struct):
     outcome: Literal["ready", "focused", "filled", "read_only"]
     """`ready` for the keyboard; `focused`, with the caret wherever its editor has it; `filled` with no keys."""
     before: str
+    boxes: int = 0
 
 
 class DrawnText(msgspec.Struct, rename="camel"):

@@ -27,6 +27,8 @@ async def whole_text(step: Step, target: Target, field: Field) -> str | None:
 
 async def undrawn_text(step: Step, named: Target) -> str | None:
     """The whole text, if this is an editor that draws only the lines in view."""
+    if not any(line.key == named.key and line.role == "textbox" for line in named.document.lines):
+        return None  # A part of the page that has an editor in it is more than that editor.
     target, field = await field_behind(step, named)
     return await whole_text(step, target, field) if field.is_virtual else None
 

@@ -11,7 +11,7 @@ from ..page.fields import Field
 from ..steps.step import Step
 from ..steps.targets import Target
 from . import dropdowns, editors, selects, sliders, text_fields
-from .filling import Check, find_field, say_unknown, settle, unless_left
+from .filling import Check, field_behind, find_field, say_unknown, settle, unless_left
 from .handlers import handler
 from .keyboard import TYPING_GRACE, press
 from .mouse import click_on
@@ -43,24 +43,35 @@ async def _type(step: Step, target: Target, field: Field, text: str, *, slowly: 
 @handler
 async def type_text(step: Step, tool: browser.Type) -> None:
     _check_text_or_secret(tool.text, tool.secret, "text")
-    target, field = await find_field(step, tool.ref, tool.element)
-    is_plain = field.takes_text and field.kind != "editor"
+    target = await step.find(tool.ref, tool.element, field=True)
+    text = tool.text or ""
+    if not tool.secret and (ready := await text_fields.prepare_if_plain(step, target)):
+        check = await text_fields.fill_prepared(step, target, ready, text, slowly=tool.slowly)
+        await _finish_typing(step, target, check, submit=tool.submit)
+        return
+    target, field = await field_behind(step, target)
     if tool.secret:
         await text_fields.fill_secret(step, target, field, tool.secret, slowly=tool.slowly)
-    else:
-        check = await _type(step, target, field, tool.text or "", slowly=tool.slowly)
-        # Enter may empty the field, so it is read before that.
-        if not (tool.submit and is_plain):
-            await settle(step, target)
+        if tool.submit:
+            await press(step, target.tab, "Enter")
+        await settle(step, target)
+        return
+    check = await _type(step, target, field, text, slowly=tool.slowly)
+    if tool.submit and (field.kind == "editor" or not field.takes_text):  # A widget may take its value late.
+        await settle(step, target)
+        await step.settler.arm(target.tab, grace=TYPING_GRACE)
+    await _finish_typing(step, target, check, submit=tool.submit)
+    if not tool.submit:
+        await _say_if_only_searched(step, target, field)
+
+
+async def _finish_typing(step: Step, target: Target, check: Check, *, submit: bool) -> None:
+    if submit:  # Enter may empty the field, so it is read before that.
         await _check_last_action(step, check)
-        if not tool.submit:
-            await _say_if_only_searched(step, target, field)
-            return
-    if tool.submit:
-        if not is_plain:
-            await step.settler.arm(target.tab, grace=TYPING_GRACE)
         await press(step, target.tab, "Enter")
     await settle(step, target)
+    if not submit:
+        await _check_last_action(step, check)
 
 
 async def _say_if_only_searched(step: Step, target: Target, field: Field) -> None:

@@ -26,13 +26,27 @@ async def enter(step: Step, target: Target, text: str, *, slowly: bool) -> Enter
 
 
 async def fill(step: Step, target: Target, field: Field, text: str, *, slowly: bool = False) -> Check:
-    ready = await prepare_for_text(step, target, field)
+    return await fill_prepared(step, target, await prepare_for_text(step, target, field), text, slowly=slowly)
+
+
+async def prepare_if_plain(step: Step, target: Target) -> Ready | None:
+    """A field that the outline shows as a text box needs no closer look, which spares a round trip."""
+    line = next((each for each in target.document.lines if each.key == target.key), None)
+    if not line or line.role not in ("textbox", "searchbox"):
+        return None
+    if any(state in line.states for state in ("[readonly]", "[virtual]", "[terminal]")):
+        return None
+    ready = await step.checks.prepare(target, "enabled", grace=TYPING_GRACE)
+    return ready if ready.facts.tag in ("input", "textarea") else None
+
+
+async def fill_prepared(step: Step, target: Target, ready: Ready, text: str, *, slowly: bool) -> Check:
     if ready.facts.secret:
         step.session.remember_password(text, target.tab)
     entered = await enter(step, target, text, slowly=slowly)
     keyboard = target.tab.page.keyboard
     fields = target.reader.fields
-    is_code = 1 < len(text) <= field.boxes
+    is_code = 1 < len(text) <= entered.boxes
     step.report.act("typed", ready.element)
     if is_code:
         for index, character in enumerate(text):

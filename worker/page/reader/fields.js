@@ -51,6 +51,9 @@ const codeBoxesFrom = (field) => {
   return (row?.slice(row.indexOf(field)) ?? []).filter((box) => dom.getBoundingClientRect(box).top < bottom && dom.getBoundingClientRect(box).bottom > top);
 };
 
+/** @type {(field: Element) => number} */
+const countBoxes = (field) => (is(field, "input") && field.maxLength === 1 ? codeBoxesFrom(field).length : 0);
+
 /** @param {number} id The field that it stands for. */
 function inspectField(id) {
   const named = resolve(id);
@@ -65,7 +68,7 @@ function inspectField(id) {
     isVirtual: drawsOnlyLinesInView(field),
     isTerminal: isTerminal(field),
     isPart: isRichText && !isEditor(field),
-    boxes: is(field, "input") && field.maxLength === 1 ? codeBoxesFrom(field).length : 0,
+    boxes: countBoxes(field),
   };
 }
 
@@ -80,7 +83,7 @@ function takeFocus(field) {
 /**
  * Makes a field ready for the keyboard, or gives it the text if that is the better way.
  * @param {{id: number, text: string, slowly: boolean}} request
- * @returns {{outcome: "ready" | "focused" | "filled" | "read_only", before: string}}
+ * @returns {{outcome: "ready" | "focused" | "filled" | "read_only", before: string, boxes?: number}}
  */
 export function enterField({ id, text, slowly }) {
   const field = controlOf(resolve(id));
@@ -107,7 +110,7 @@ export function enterField({ id, text, slowly }) {
   } else {
     getSelection()?.selectAllChildren(field);
   }
-  return { outcome: "ready", before };
+  return { outcome: "ready", before, boxes: countBoxes(field) };
 }
 
 /** @param {{id: number, index: number}} request */

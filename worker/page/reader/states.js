@@ -2,7 +2,7 @@
 import { ariaOf, hasAria, isOn, token } from "./aria.js";
 import { dom, is, isField, rootOf } from "./dom.js";
 import { findAncestor, focusedElement } from "./flat.js";
-import { drawsOnlyLinesInView } from "./keysinks.js";
+import { drawsOnlyLinesInView, isTerminal } from "./keysinks.js";
 import { perReading } from "./memo.js";
 import { descriptionOf, errorMessageOf } from "./names.js";
 import { CONTROLS, RANGES, isToggle } from "./roles.js";
@@ -89,6 +89,12 @@ const rangeStates = (element, aria, role) => {
   return (least && state("min", least)) + (most && state("max", most));
 };
 
+/** @type {(element: Element) => string} */
+const editorStates = (element) => {
+  if (isTerminal(element)) return " [terminal]";
+  return drawsOnlyLinesInView(element) ? " [virtual]" : "";
+};
+
 /** @type {(aria: Aria, role: string) => string} */
 const structureStates = (aria, role) => {
   let states = "";
@@ -113,7 +119,7 @@ export function statesOf({ element, tag, aria, attributes }, role, name, inDisab
   if (tag !== "a" || hasAria(aria)) states += choiceStates(element, tag, aria, role);
   if (isOn(aria.disabled) || (isControl && inDisabled) || (tag !== "a" && dom.matches(element, ":disabled"))) states += " [disabled]";
   if (hasAria(aria) || isField(element)) states += inputStates(element, aria, role);
-  if (role === "textbox" && tag !== "input" && drawsOnlyLinesInView(element)) states += " [virtual]";
+  if (role === "textbox" && tag !== "input") states += editorStates(element);
   if (RANGES.has(role)) states += rangeStates(element, aria, role);
   if (hasAria(aria)) states += structureStates(aria, role);
   if (aria.role && activeOptions(rootOf(element)).has(element)) states += " [active]";
