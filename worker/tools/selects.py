@@ -20,7 +20,7 @@ class NoSuchOption(StepError):
         if len(labels) > MOST_LISTED_OPTIONS:
             close = [label for label in labels if wanted.casefold() in label.casefold()]
             close = close or difflib.get_close_matches(wanted[:200], labels[:2_000], 5)
-            listed = [*dict.fromkeys([*close, *labels])][:MOST_LISTED_OPTIONS]
+            listed = [*list(dict.fromkeys([*close, *labels]))[:MOST_LISTED_OPTIONS]]
         options = " Its options include: {listed:q60}." if labels else " It shows no options."
         template = "{named} has no option {wanted:q}." + options + "{remark}"
         super().__init__(Code.NOT_FOUND, template, named=named, wanted=wanted, listed=listed, remark=remark)
