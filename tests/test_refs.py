@@ -55,6 +55,54 @@ async def test_a_ticking_value_keeps_its_ref(agent, show):
     assert await agent.js("n") == 3
 
 
+def ref_starting(reply, name):
+    return re.search(rf'button "{name}.*?\[ref=(\w+)\]', reply.text)[1]
+
+
+PANES = {
+    "number": "<button id=act>Refund order <span id=it>1001</span></button>",
+    "number in brackets": "<button id=act>Refund (<span id=it>1001</span>)</button>",
+    "price": "<button id=act>Refund $<span id=it>1001</span></button>",
+    "heading": "<section><header><h2>Order <span id=it>1001</span></h2></header><div><button id=act>Refund</button><button>Print</button></div></section>",
+    "dialog": "<div role=dialog aria-labelledby=it><p id=it>1001</p><button id=act>Refund</button></div>",
+    "row": "<ul><li>Alice <b>Order <span id=it>1001</span></b><p>Paid</p><button id=act>Refund</button><li>Bob <b>Order 5005</b><button>Keep</button></ul>",
+    "cell": "<table><tr><td>Alice<td id=it>1001<td><button id=act>Refund</button><tr><td>Bob<td>5005<td><button>Keep</button></table>",
+}
+
+
+@pytest.mark.parametrize("pane", PANES)
+async def test_a_ref_does_not_move_to_the_next_record_in_its_pane(agent, show, pane):
+    page = await show(f"""<nav><button onclick="it.innerText = 1002">Next</button></nav>{PANES[pane]}
+      <script>const refunded = []; act.onclick = () => refunded.push(it.innerText)</script>""")
+    await agent.click(element="Next")
+    refusal = await agent.fails("stale_ref", "browser_click", ref=ref_starting(page, "Refund"))
+    assert await agent.js("refunded") == []
+    await agent.click(ref=re.search(r"now stands for .*?\[ref=(\w+)\]", refusal.text)[1])
+    assert await agent.js("refunded") == ["1002"]
+
+
+async def test_a_link_does_not_keep_its_ref_for_another_address(agent, show):
+    page = await show("<a id=act href=#refund-1001>Refund</a>")
+    await agent.js("act.href = '#refund-1002'")
+    await agent.fails("stale_ref", "browser_click", ref=page.ref("Refund"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        """<h1>Count: <span id=it>0</span></h1><button onclick="it.innerText = ++n">Add</button>""",
+        """<button onclick="it.innerText = ++n">Add, now <span id=it>0</span></button>""",
+        """<html lang=de><button onclick="++n">Add, noch <span id=it>60</span> Sekunden</button>
+          <script>setInterval(() => it.innerText = 100 + performance.now() % 800 | 0, 20)</script>""",
+    ],
+)
+async def test_a_control_outlasts_what_it_counts_or_what_ticks(agent, show, body):
+    page = await show(f"{body}<script>let n = 0</script>")
+    for _ in range(3):
+        await agent.click(ref=ref_starting(page, "Add"))
+    assert await agent.js("n") == 3
+
+
 async def test_a_ref_from_another_tab_names_that_tab(agent, site, show):
     first = await show("<title>Invoices</title><button>Save</button>")
     second = await agent.tabs(action="new", url=site.page(f"{LOG}<button>Delete all</button>"))

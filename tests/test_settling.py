@@ -1,7 +1,9 @@
 """A reply waits for what its action started, and for nothing else."""
 
+import asyncio
+
 import pytest
-from starlette.responses import RedirectResponse
+from starlette.responses import RedirectResponse, Response, StreamingResponse
 
 SHOW = "<script>const show = text => out.innerText = text; const get = url => fetch(url).then(answer => answer.text())</script><p id=out></p>"
 CAUSES = {
@@ -20,6 +22,13 @@ CAUSES = {
     "navigation": "setTimeout(() => location = '/slow?ms=200&text=Result', 100)",
     "file": "new Blob(['Result', new Uint8Array(2e7)]).text().then(text => show(text.slice(0, 6)))",
     "file reader": "const r = new FileReader(); r.onload = () => show('Result'); r.readAsArrayBuffer(new Blob([new Uint8Array(2e7)]))",
+    "twelve frames": "let n = 12; (function next() { n-- ? requestAnimationFrame(next) : show('Result') })()",
+    "frames after a change": "show('Asked'); let n = 12; (function next() { n-- ? requestAnimationFrame(next) : show('Result') })()",
+    "timer after a change": "show('Asked'); setTimeout(show, 450, 'Result')",
+    "sign in another language": "show('読み込み中…'); setTimeout(show, 1500, 'Result')",
+    "spinner": "out.innerHTML = '<b style=display:block;width:20px;height:20px></b>'; out.firstChild.animate({rotate: '1turn'}, {duration: 500, iterations: Infinity}); setTimeout(show, 1500, 'Result')",
+    "observer": "new IntersectionObserver(() => setTimeout(show, 50, 'Result')).observe(go)",
+    "picture": "const picture = new Image(); picture.onerror = () => show('Result'); picture.src = '/slow?ms=900'",
     "crypto": "crypto.subtle.digest('SHA-512', new Uint8Array(3e7)).then(() => show('Result'))",
 }
 NOISE = """<style>@keyframes spin { to { rotate: 1turn } }</style><div style="animation: spin 1s infinite">*</div><script>
@@ -34,6 +43,87 @@ NOISE = """<style>@keyframes spin { to { rotate: 1turn } }</style><div style="an
 async def test_the_result_is_in_the_reply(agent, show, cause):
     await show(f"{SHOW}<button id=go>Go</button><script>go.onclick = () => {{ {CAUSES[cause]} }}</script>")
     assert "Result" in await agent.click(element="Go")
+
+
+READ = "for (let part; !(part = await reader.read()).done; ) out.append(part.value)"
+STREAMS = {
+    "event source": "const source = new EventSource(url); source.onmessage = event => out.append(event.data); source.addEventListener('end', event => { out.append(event.data); source.close() })",
+    "piped": f"const reader = (await fetch(url)).body.pipeThrough(new TextDecoderStream()).getReader(); {READ}",
+    "iterated": "for await (const part of (await fetch(url)).body) out.append(new TextDecoder().decode(part))",
+    "piped to": "(await fetch(url)).body.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({write: part => out.append(part)}))",
+    "cloned": f"const reader = (await fetch(url)).clone().body.tee()[0].pipeThrough(new TextDecoderStream()).getReader(); {READ}",
+}
+
+
+@pytest.mark.parametrize("stream", STREAMS)
+async def test_a_stream_is_awaited_to_its_end(agent, site, show, stream):
+    async def parts():
+        for part in ("data: One", "data: Two", "event: end\ndata: Result"):
+            await asyncio.sleep(0.3)
+            yield f"{part}\n\n"
+
+    url = site.route(lambda _: StreamingResponse(parts(), media_type="text/event-stream"))
+    await show(
+        f"{SHOW}<button id=go>Go</button><script>const url = '{url}'; go.onclick = async () => {{ {STREAMS[stream]} }}</script>"
+    )
+    reply = await agent.click(element="Go")
+    assert "Result" in reply and "Still pending" not in reply
+
+
+@pytest.mark.parametrize("delays", [[150, 150, 151], [2000]])
+async def test_the_whole_answer_on_an_open_socket_is_awaited(agent, show, delays):
+    await show(f"""{SHOW}<button onclick="{delays}.forEach(delay => socket.send(delay))">Go</button>
+      <script>const socket = new WebSocket(`ws://${{location.host}}/ws`); socket.onmessage = event => out.append(event.data)</script>""")
+    assert f"answer after {delays[-1]}" in await agent.click(element="Go")
+
+
+@pytest.mark.parametrize(("status", "meanwhile"), [(200, ""), (202, "show('Queued')")])
+async def test_a_request_that_is_answered_over_an_open_stream(agent, site, show, status, meanwhile):
+    uploaded = asyncio.Event()
+
+    async def news():
+        yield ": open\n\n"
+        await uploaded.wait()
+        await asyncio.sleep(1.2)
+        yield "data: Result\n\n"
+
+    def accept(_):
+        uploaded.set()
+        return Response(status_code=status)
+
+    stream = site.route(lambda _: StreamingResponse(news(), media_type="text/event-stream"))
+    await show(f"""{SHOW}<button onclick="fetch('{site.route(accept)}', {{method: 'POST'}}).then(() => {{ {meanwhile} }})">Go</button>
+      <script>new EventSource('{stream}').onmessage = event => show(event.data)</script>""")
+    assert "Result" in await agent.click(element="Go")
+
+
+async def test_rows_that_load_after_scrolling_are_awaited(agent, show):
+    await show(f"""<div style="height: 9000px">Rows</div>{SHOW}<hr id=end>
+      <script>new IntersectionObserver(([seen]) => seen.isIntersecting && get('/slow?ms=200&text=Result').then(show)).observe(end)</script>""")
+    assert "Result" in await agent.press_key(key="End")
+
+
+@pytest.mark.parametrize(("sign", "delay"), [("", 60), ("out.ariaBusy = true;", 1000)])
+async def test_what_a_loop_of_the_page_draws_is_awaited(agent, show, sign, delay):
+    await show(f"""{SHOW}<button onclick="{sign} due = Date.now() + {delay}">Go</button><script>
+      let due = Infinity;
+      out.innerText = 'Orders';
+      setInterval(() => {{ if (Date.now() > due) {{ show('Result'); out.ariaBusy = null }} }}, 20)</script>""")
+    assert "Result" in await agent.click(element="Go")
+
+
+async def test_a_sign_of_work_that_stays_is_named(agent, show):
+    await show(f"""{SHOW}<button onclick="show('Wird gespeichert…')">Go</button>""")
+    assert 'Still pending: the page shows "Wird gespeichert…"' in await agent.click(element="Go")
+
+
+async def test_a_timer_that_has_changed_nothing_is_not_mentioned_again(agent, show):
+    await show(
+        f"""{SHOW}<script>let tidied = 0</script><button onclick="out.append('x'); setTimeout(() => tidied++, 950)">Go</button>"""
+    )
+    await agent.click(element="Go")
+    await agent.wait_for(quiet=True)
+    assert "Still pending" not in await agent.click(element="Go")
 
 
 async def test_a_script_that_the_click_loads_is_awaited(agent, site, show):

@@ -38,6 +38,8 @@ class Spec:
     """Runs the caller's script, or shows raw data, and so can get around the masking of a secret."""
     needs_page: bool = True
     """False if it works while the current tab hangs or shows a dialog."""
+    sends_input: bool = False
+    """Uses the mouse or the keyboard, which a prompt of the browser's keeps from the page."""
     skips_queue: bool = False
     """Runs at once, even while another call of its session does."""
     starts_afresh: bool = False

@@ -14,6 +14,7 @@ Pixels = Annotated[float, Meta(ge=1, le=16_384)]
 Count = Annotated[int, Meta(ge=0)]
 Button = Literal["left", "right", "middle"]
 Modifier = Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]
+ElementState = Literal["visible", "hidden", "enabled", "disabled", "checked", "unchecked"]
 Level = Literal["error", "warning", "info", "debug"]
 
 
@@ -65,14 +66,14 @@ class Read(ElementTool, kw_only=True):
     filename: Filename = None
 
 
-@declare(Spec(name="browser_scroll", spellings=TARGET))
+@declare(Spec(name="browser_scroll", sends_input=True, spellings=TARGET))
 class Scroll(ElementTool, kw_only=True):
     """Scroll the page, or one element, by a screen or to its end. Shows what came into view."""
 
     direction: Literal["down", "up", "left", "right", "top", "bottom"] = "down"
 
 
-@declare(Spec(name="browser_click", spellings=TARGET))
+@declare(Spec(name="browser_click", sends_input=True, spellings=TARGET))
 class Click(ElementTool, kw_only=True):
     """Click an element. Here and elsewhere, give `ref` (from a snapshot, or a selector) or `element` (its name)."""
 
@@ -81,22 +82,23 @@ class Click(ElementTool, kw_only=True):
     modifiers: list[Modifier] | None = None
 
 
-@declare(Spec(name="browser_hover", spellings=TARGET))
+@declare(Spec(name="browser_hover", sends_input=True, spellings=TARGET))
 class Hover(ElementTool, kw_only=True):
     """Move the mouse over an element."""
 
 
-@declare(Spec(name="browser_drag", spellings={"startTarget": "startRef", "endTarget": "endRef"}))
+@declare(Spec(name="browser_drag", sends_input=True, spellings={"startTarget": "startRef", "endTarget": "endRef"}))
 class Drag(BrowserTool, kw_only=True):
-    """Drag one element onto another."""
+    """Drag one element onto, before or after another. Says where it landed."""
 
     startElement: str | None = None
     startRef: str | None = None
     endElement: str | None = None
     endRef: str | None = None
+    position: Literal["on", "before", "after"] = "on"
 
 
-@declare(Spec(name="browser_type", spellings=TARGET))
+@declare(Spec(name="browser_type", sends_input=True, spellings=TARGET))
 class Type(ElementTool, kw_only=True):
     """Replace the text of a field or an editor."""
 
@@ -106,7 +108,7 @@ class Type(ElementTool, kw_only=True):
     slowly: Annotated[bool, about("Key by key, after the present text")] = False
 
 
-@declare(Spec(name="browser_press_key"))
+@declare(Spec(name="browser_press_key", sends_input=True))
 class PressKey(BrowserTool, kw_only=True):
     """Press a key, such as Enter, ArrowDown or Control+a."""
 
@@ -123,14 +125,14 @@ class FormField(Struct, kw_only=True, omit_defaults=True):
     element: Annotated[str | None, unlisted("Finds the field, in place of `name`")] = None
 
 
-@declare(Spec(name="browser_fill_form", spellings=TARGET))
+@declare(Spec(name="browser_fill_form", sends_input=True, spellings=TARGET))
 class FillForm(BrowserTool, kw_only=True):
     """Fill several fields, dropdowns and sliders, and check that they hold the values."""
 
     fields: list[FormField]
 
 
-@declare(Spec(name="browser_select_option", spellings=TARGET))
+@declare(Spec(name="browser_select_option", sends_input=True, spellings=TARGET))
 class SelectOption(ElementTool, kw_only=True):
     """Choose options of any dropdown or listbox, by text or value."""
 
@@ -152,13 +154,18 @@ class HandleDialog(BrowserTool, kw_only=True):
     promptText: str | None = None
 
 
-@declare(Spec(name="browser_wait_for", read_only=True))
-class WaitFor(BrowserTool, kw_only=True):
-    """Wait for text to appear or go, or for some seconds."""
+@declare(Spec(name="browser_wait_for", read_only=True, spellings=TARGET))
+class WaitFor(ElementTool, kw_only=True):
+    """Wait for text to appear or go, an element's state, an address, a quiet page, or some seconds."""
 
-    time: Annotated[Annotated[float, Meta(ge=0, le=3_600)] | None, about("Seconds; with text, the longest wait")] = None
+    time: Annotated[Annotated[float, Meta(ge=0, le=3_600)] | None, about("Seconds; with a goal, the longest wait")] = (
+        None
+    )
     text: str | None = None
     textGone: str | None = None
+    state: ElementState | None = None
+    url: Annotated[str | None, about("Part of it, or a glob")] = None
+    quiet: Annotated[bool, about("Until nothing loads or changes")] = False
 
     def seconds(self, settings: ClientSettings) -> float:
         return settings.timeout_call / 1000 + (self.time or 0)

@@ -12,7 +12,7 @@ Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
 SAVES: Paths = {"filename": "write"}
 
 
-@declare(Spec(name="browser_mouse_move_xy", group="vision"))
+@declare(Spec(name="browser_mouse_move_xy", sends_input=True, group="vision"))
 class MouseMove(BrowserTool, kw_only=True):
     """Move the mouse to a point of the viewport."""
 
@@ -20,7 +20,7 @@ class MouseMove(BrowserTool, kw_only=True):
     y: Coordinate
 
 
-@declare(Spec(name="browser_mouse_click_xy", group="vision"))
+@declare(Spec(name="browser_mouse_click_xy", sends_input=True, group="vision"))
 class MouseClick(BrowserTool, kw_only=True):
     """Click at a point of the viewport."""
 
@@ -31,7 +31,7 @@ class MouseClick(BrowserTool, kw_only=True):
     delay: Annotated[Milliseconds, about("How long to hold the button, in ms")] = 0
 
 
-@declare(Spec(name="browser_mouse_drag_xy", group="vision"))
+@declare(Spec(name="browser_mouse_drag_xy", sends_input=True, group="vision"))
 class MouseDrag(BrowserTool, kw_only=True):
     """Drag from one point to another."""
 
@@ -41,21 +41,21 @@ class MouseDrag(BrowserTool, kw_only=True):
     endY: Coordinate
 
 
-@declare(Spec(name="browser_mouse_down", group="vision"))
+@declare(Spec(name="browser_mouse_down", sends_input=True, group="vision"))
 class MouseDown(BrowserTool, kw_only=True):
     """Press a mouse button, and hold it."""
 
     button: Button = "left"
 
 
-@declare(Spec(name="browser_mouse_up", group="vision"))
+@declare(Spec(name="browser_mouse_up", sends_input=True, group="vision"))
 class MouseUp(BrowserTool, kw_only=True):
     """Release a mouse button."""
 
     button: Button = "left"
 
 
-@declare(Spec(name="browser_mouse_wheel", group="vision"))
+@declare(Spec(name="browser_mouse_wheel", sends_input=True, group="vision"))
 class MouseWheel(BrowserTool, kw_only=True):
     """Turn the mouse wheel, in pixels."""
 

@@ -45,7 +45,7 @@ def _navigation_seconds(timeout: int, settings: ClientSettings) -> float:
     return (timeout or settings.timeout_navigation or settings.timeout_call) / 1000
 
 
-@_tool("click")
+@_tool("click", sends_input=True)
 class Click(ActionTool, kw_only=True):
     """Click an element."""
 
@@ -53,14 +53,14 @@ class Click(ActionTool, kw_only=True):
     dblClick: bool = False
 
 
-@_tool("hover")
+@_tool("hover", sends_input=True)
 class Hover(ActionTool, kw_only=True):
     """Move the mouse over an element."""
 
     uid: str
 
 
-@_tool("drag")
+@_tool("drag", sends_input=True)
 class Drag(ActionTool, kw_only=True):
     """Drag one element onto another."""
 
@@ -68,7 +68,7 @@ class Drag(ActionTool, kw_only=True):
     to_uid: str
 
 
-@_tool("fill")
+@_tool("fill", sends_input=True)
 class Fill(ActionTool, kw_only=True):
     """Set a field: its text, a select's option, or true or false for a checkbox."""
 
@@ -81,21 +81,21 @@ class Field(Struct):
     value: str
 
 
-@_tool("fill_form")
+@_tool("fill_form", sends_input=True)
 class FillForm(ActionTool, kw_only=True):
     """Set several fields."""
 
     elements: list[Field]
 
 
-@_tool("press_key")
+@_tool("press_key", sends_input=True)
 class PressKey(ActionTool, kw_only=True):
     """Press a key, such as Enter or Control+A."""
 
     key: str
 
 
-@_tool("type_text")
+@_tool("type_text", sends_input=True)
 class TypeText(PageTool, kw_only=True):
     """Type, key by key, into whatever has the focus."""
 

@@ -18,12 +18,14 @@ declare const SETTINGS: {
 declare const scheduler: { postTask(task: () => void, options?: { delay?: number; signal?: AbortSignal }): Promise<void> };
 
 interface Window {
+  scheduler: object;
   navigation?: EventTarget & { currentEntry: unknown };
   NavigateEvent: { prototype: object };
   NavigationDestination: { prototype: object };
 }
 
 interface NavigateEvent extends Event {
+  destination: { url: string };
   downloadRequest: string | null;
 }
 

@@ -14,11 +14,15 @@ from .devtools import Remote, Send, result_of
 from .fields import FieldReader
 from .records import (
     DocumentGone,
+    DragAim,
     DroppedFile,
+    DropPosition,
     Evaluated,
+    Landing,
     Look,
     Need,
     Observation,
+    Pending,
     Point,
     Prepared,
     Refusal,
@@ -121,6 +125,12 @@ class Reader:
         """Waits for what the action started."""
         await self._ask("settle", seconds * 1000, object)
 
+    async def still_pending(self) -> list[Pending]:
+        return await self._ask("stillPending", None, list[Pending])
+
+    async def element_states(self, element: int) -> list[str]:
+        return await self._ask("elementStates", element, list[str])
+
     async def observe(self, look: Look) -> Observation:
         return await self._ask("observe", look, Observation)
 
@@ -167,8 +177,23 @@ class Reader:
         """Checks that the element is still what was shown and meets `needs`, then arms."""
         return await self._ask("prepare", {"id": element, "needs": needs, "grace": grace}, Prepared)
 
-    async def centre_of(self, element: int) -> Point | None:
-        return await self._ask("centreOf", element, Point | None)
+    async def activate(self, element: int) -> None:
+        """Clicks it as a screen reader does, with no pointer."""
+        await self._ask("activate", element, None)
+
+    async def take_test_key(self) -> bool:
+        """Whether the key of `steps/prompts.py` has arrived since this was last asked."""
+        return await self._ask("takeTestKey", None, bool)
+
+    async def begin_drag(self, source: int | None, goal: int | None, position: DropPosition) -> None:
+        """With those of the two that are in this document."""
+        await self._ask("beginDrag", {"source": source, "goal": goal, "position": position}, None)
+
+    async def aim_drag(self, position: DropPosition) -> DragAim:
+        return await self._ask("aimDrag", position, DragAim)
+
+    async def end_drag(self) -> Landing:
+        return await self._ask("endDrag", None, Landing)
 
     async def point_through(self, frame_element: int, point: Point, needs: Sequence[Need]) -> Point:
         """From a frame's viewport to this document's."""

@@ -13,6 +13,7 @@ Point = tuple[float, float]
 Ask = Callable[[str, object, Any], Awaitable[Any]]
 """Calls a method of the reader with one argument, and decodes its answer as the given type."""
 Need = Literal["enabled", "editable", "point", "scroll", "guard"]
+DropPosition = Literal["on", "before", "after"]
 
 
 class DocumentGone(Error):
@@ -40,10 +41,19 @@ class Refused(msgspec.Struct):
 
 
 class Pending(msgspec.Struct, frozen=True):
-    kind: Literal["document", "resources", "request", "job", "answer", "socket", "timer", "unfollowed"]
+    kind: Literal[
+        "document", "resources", "request", "job", "answer", "socket", "timer", "frames", "sign", "words", "unfollowed"
+    ]
     label: str = ""
     url: str = ""
     ms: int = 0
+
+
+class Asked(msgspec.Struct, frozen=True):
+    """What a page has asked of the browser."""
+
+    kind: Literal["program", "window", "picker", "passkey", "screen", "payment", "print"]
+    detail: str
 
 
 class Invalid(msgspec.Struct):
@@ -116,12 +126,17 @@ class Observation(StoredInFrame, rename="camel"):
     copied: str | None
     chooser: bool
     download: bool
+    asked: list[Asked]
     pending: list[Pending]
     missed: Refused | None
     markup: int
     """Grows when HTML has been parsed that may hold closed shadow roots."""
     custom_controls: int
     """How many elements may have an `ElementInternals` that the probe came too late for."""
+    restyled: bool = False
+    scrolled: bool = False
+    is_unexplained: bool = False
+    """It got input, has shown nothing for it, and has made no request in the background."""
 
 
 class Prepared(msgspec.Struct):
@@ -129,7 +144,29 @@ class Prepared(msgspec.Struct):
     tag: str
     secret: bool
     point: Point | None = None
+    """None if it was not asked for, or if the element is there for screen readers alone."""
     scrolled: bool = False
+    cover: Described | None = None
+    """The part of its own widget that lies over it, and takes the press."""
+
+
+class DragAim(msgspec.Struct, rename="camel"):
+    point: Point
+    is_placed: bool
+    """The page already shows the item where it is wanted."""
+    gap: Point | None = None
+    """Where the goal's list has made room for it."""
+
+
+class Landing(msgspec.Struct):
+    outcome: Literal["moved", "copied", "unmoved", "gone"]
+    list: str = ""
+    position: int = 0
+    total: int = 0
+    previous: str = ""
+    next: str = ""
+    side: Literal["before", "after", ""] = ""
+    """Of the goal, if it is that one's neighbour."""
 
 
 class DroppedFile(msgspec.Struct):

@@ -33,6 +33,8 @@ _PASSING = {
 """Reasons that waiting may cure."""
 _LASTING = {
     "closed_select": "is an option of a closed select: use {browser_select_option} on the select",
+    "filled": "is filled by controls of its own, such as {other}, one of which has to be named instead",
+    "unheard": "did not receive the press",
     "no_field": "is not a field that takes text",
     "no_text": "takes no text: use {browser_click}",
     "no_number": "takes only a number",
@@ -71,7 +73,7 @@ class Checks:
                 if facts.point and not target.in_main_frame:
                     # A page around the frame may not show the point, which only scrolling from inside can cure.
                     needs = needs if "scroll" in needs else (*needs, "scroll")
-                    point = await _in_tab(target, point, needs)
+                    point = await in_tab(target, point, needs)
                 await self._settler.arm(target.tab, but=target.document.frame, grace=grace)
             except Refusal as refusal:
                 if refusal.why.reason not in _PASSING or time.monotonic() > give_up:
@@ -84,14 +86,6 @@ class Checks:
                 frame = "" if target.in_main_frame else target.document.url
                 return Ready(facts.element.as_element(self._refs.of_key(target.key), frame), facts, point)
             await asyncio.sleep(RETRY_SECONDS)
-
-    async def centre(self, target: Target) -> Point | None:
-        """In the tab's viewport, after scrolling to it, and whatever covers it. None if it is not there."""
-        try:
-            point = await target.reader.centre_of(target.id)
-            return point and await _in_tab(target, point, ())
-        except Refusal:
-            return None
 
     async def locator(self, target: Target) -> Locator:
         """The same element, for what only Playwright can do."""
@@ -143,7 +137,8 @@ class Checks:
         )
 
 
-async def _in_tab(target: Target, point: Point, needs: Sequence[Need]) -> Point:
+async def in_tab(target: Target, point: Point, needs: Sequence[Need] = ()) -> Point:
+    """From the viewport of the target's frame to the tab's."""
     document = target.document
     if document.parent:  # Scrolling crosses processes late, and the browser routes input by what it last drew.
         await target.tab.frames.main.read(lambda reader: reader.painted())

@@ -11,6 +11,7 @@ from ...shared.tools import Tool
 from ..errors import StepError
 from ..tabs.dialogs import describe
 from ..tabs.tab import Tab
+from .prompts import clear_prompt
 from .step import Step
 
 STUCK_AFTER = 0.4
@@ -53,6 +54,8 @@ async def get_ready(step: Step, tool: Tool) -> None:
             session.events.add("script_ended")
     if tab.dialog:
         raise _blocked_by_dialog(step, tab)
+    if tool.spec.sends_input and tab.dialogs.prompt and not tab.is_gone:
+        await clear_prompt(tab)
     await unless_dying(step)
     await session.reopener.recover()
     await step.focus.address(tool)

@@ -25,6 +25,8 @@ class Report:
         self.page: Tab | None = None
         """The tab whose changes to show."""
         self.says_no_change = True
+        self.restyled = False
+        self.scrolled = False
         self.has_acted = False
         self.position: BatchPosition | None = None
 
@@ -53,6 +55,11 @@ class Report:
         self.page = tab
         if pending is not None:
             self.pending = pending
+
+    def note_unread(self, *, restyled: bool, scrolled: bool) -> None:
+        """Changes that a person may see, and no outline shows."""
+        self.restyled |= restyled
+        self.scrolled |= scrolled
 
     def show_snapshot(self, tab: Tab, snapshot: PageSnapshot) -> None:
         self.page = tab

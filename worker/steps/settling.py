@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from playwright.async_api import Error
 
 from ...shared.errors import FleetError
+from ...shared.ignoring import ignoring
 from ...shared.replies.records import Phrase, phrase
 from ..browser.browser import Browser
 from ..errors import phrase_of
 from ..page.frames import Frame
-from ..page.records import Observation, Pending
+from ..page.records import DocumentGone, Observation, Pending
 from ..sessions.session import BrowsingSession
 from ..tabs.tab import Tab
 from .deadline import Deadline
+from .prompts import report_prompts
 from .report import Report
 
 POPUP_SECONDS = 3.0
@@ -29,6 +31,9 @@ _PENDING = {
     "answer": "an answer from {label} may be outstanding",
     "socket": "an answer from {label} {url:100} may be outstanding",
     "timer": "a timer, due in {ms} ms",
+    "frames": "animation frames",
+    "sign": "the page shows a sign that it is working",
+    "words": "the page shows {label:q}",
     "unfollowed": "perhaps {label}, which cannot be followed on this page",
 }
 
@@ -74,7 +79,9 @@ class Settler:
         def awaits_code() -> bool:
             return tab.requests.loading_code > 0 or tab.navigation.is_any_started
 
+        earlier: list[Observation] = []
         for attempt in range(MOST_DOCUMENTS):
+            earlier += seen if attempt else ()
             if tab.navigating:
                 seen = ()
                 await _await_navigation(tab)
@@ -90,6 +97,9 @@ class Settler:
                 continue
             # A page that shows nothing yet is worth the whole limit.
             patience = left(CODE_SECONDS) if len(tab.view.lines) > 3 else left()
+            if patience and _awaits_unfollowed(tab, seen):
+                await tab.changed.until(lambda: tab.navigating or not tab.requests.unanswered, patience)
+                continue
             if not (patience and awaits_code()):
                 break
             await tab.changed.until(lambda: tab.navigating or not awaits_code(), patience)
@@ -99,8 +109,18 @@ class Settler:
         await tab.changed.until(lambda: not tab.downloads.running, left())
         if any(each.chooser for each in seen):
             await tab.changed.until(lambda: tab.dialogs.chooser, min(left(), CHOOSER_SECONDS))
-        self._record(tab, seen)
-        return seen
+        every = [*earlier, *seen]
+        self._record(tab, seen, every)
+        await report_prompts(tab, [asked for each in every for asked in each.asked], self._report, self._session.events)
+        return every
+
+    async def still_pending(self, tab: Tab) -> list[Phrase]:
+        """What the last action has started and not ended, and any sign of work on the page."""
+        pending: list[Pending] = []
+        for document in tab.view.documents():
+            with ignoring("a document that has been left has nothing to come", DocumentGone):
+                pending += await document.reader.still_pending()
+        return _in_words(tab, pending)
 
     async def _refresh(
         self, tab: Tab, settle: float | None, acted_in: Frame | None = None, scrolled: bool = False, lazy: bool = False
@@ -120,8 +140,11 @@ class Settler:
         proxy = self._browser.policy_proxy
         return proxy.failure(tab.url) if proxy and tab.page.url.startswith("chrome-error:") else None
 
-    def _record(self, tab: Tab, seen: Sequence[Observation]) -> None:
-        self._report.show_changes(tab, _pending(tab, [work for each in seen for work in each.pending]))
+    def _record(self, tab: Tab, last: Sequence[Observation], seen: Sequence[Observation]) -> None:
+        self._report.show_changes(tab, _pending(tab, last))
+        self._report.note_unread(
+            restyled=any(each.restyled for each in seen), scrolled=any(each.scrolled for each in seen)
+        )
         if refusal := self.policy_refusal(tab):
             self._report.add(phrase_of(refusal))
         for each in seen:
@@ -130,6 +153,10 @@ class Settler:
                 self._report.say(template, field=invalid.field.as_element(), message=invalid.message)
             if each.copied is not None:
                 self._session.copied(each.copied)
+                template = (
+                    "Copied {text:q200} to the clipboard." if each.copied else "Copied something that is no text."
+                )
+                self._report.say(template, text=each.copied)
 
 
 async def _await_navigation(tab: Tab) -> None:
@@ -137,7 +164,20 @@ async def _await_navigation(tab: Tab) -> None:
         await tab.changed.until(lambda: not tab.navigating, 0.25)
 
 
-def _pending(tab: Tab, in_page: list[Pending]) -> list[Phrase]:
+def _awaits_unfollowed(tab: Tab, seen: Sequence[Observation]) -> bool:
+    """The network shows what the probe cannot follow, such as a picture's load or a service worker's request."""
+    is_unexplained = any(each.is_unexplained for each in seen) and not any(each.pending for each in seen)
+    return is_unexplained and bool(tab.requests.unanswered)
+
+
+def _pending(tab: Tab, seen: Sequence[Observation]) -> list[Phrase]:
+    in_page = [work for each in seen for work in each.pending]
+    if _awaits_unfollowed(tab, seen):
+        in_page = [Pending("request", request.method, request.url) for request in tab.requests.unanswered[:3]]
+    return _in_words(tab, in_page)
+
+
+def _in_words(tab: Tab, in_page: list[Pending]) -> list[Phrase]:
     notes = [phrase(_PENDING[work.kind], label=work.label, url=work.url, ms=work.ms) for work in dict.fromkeys(in_page)]
     if tab.requests.loading_code:
         notes.append(phrase("{files:#script or style} still loading", files=tab.requests.loading_code))

@@ -1,4 +1,4 @@
-"""The dialog or file chooser that a page has open."""
+"""The dialog, file chooser or prompt of the browser's that a page has open."""
 
 from playwright.async_api import Dialog, FileChooser
 
@@ -9,6 +9,9 @@ class Dialogs:
     def __init__(self) -> None:
         self.open: Dialog | None = None
         self.chooser: FileChooser | None = None
+        self.prompt: Phrase | None = None
+        """One of the browser's own that may be open. Only sending input can tell."""
+        self._prompt_is_new = False
 
     def opened(self, dialog: Dialog) -> None:
         self.open = dialog
@@ -23,6 +26,19 @@ class Dialogs:
 
     def forget_chooser(self) -> None:
         self.chooser = None
+
+    def prompt_may_open(self, what: Phrase) -> None:
+        self.prompt = what
+        self._prompt_is_new = True
+
+    def take_new_prompt(self) -> bool:
+        is_new = self._prompt_is_new
+        self._prompt_is_new = False
+        return is_new
+
+    def prompt_closed(self) -> None:
+        self.prompt = None
+        self._prompt_is_new = False
 
 
 def describe(dialog: Dialog) -> Phrase:

@@ -15,6 +15,7 @@ class Requests:
         """The last address that was not the answer to a form."""
         self._next_document: Exchange | None = None
         self._code: set[Request] = set()
+        self._action_start = 1
 
     @property
     def was_posted(self) -> bool:
@@ -28,6 +29,12 @@ class Requests:
     def loading_code(self) -> int:
         """Scripts and styles, which the probe cannot see."""
         return len(self._code)
+
+    @property
+    def unanswered(self) -> list[Request]:
+        """Those for data or pictures that have begun since the action did."""
+        open_requests = (each.request for each in self.log.since(self._action_start) if not each.ended)
+        return [request for request in open_requests if request.resource_type in ("fetch", "xhr", "image")]
 
     def started(self, request: Request) -> None:
         self.log.add(request)
@@ -43,13 +50,10 @@ class Requests:
         if exchange := self.log.find(response.request):
             exchange.answered(response.status)
 
-    def ended(self, request: Request) -> bool:
-        """Whether it was for code."""
+    def ended(self, request: Request) -> None:
         if exchange := self.log.find(request):
             exchange.end(request.failure)
-        was_code = request in self._code
         self._code.discard(request)
-        return was_code
 
     def page_replaced(self) -> None:
         self.document = self._next_document
@@ -61,4 +65,5 @@ class Requests:
         self._next_document = None
 
     def begin_action(self) -> None:
+        self._action_start = self.log.next_number
         self._code.clear()

@@ -9,9 +9,10 @@ from typing import Any
 from playwright.async_api import Dialog, Error, Page, Request, Response
 
 from ...shared.ignoring import ignoring
+from ...shared.replies.records import phrase
 from ...shared.tasks import Signal, Tasks
 from ...shared.text import well_formed
-from ..addresses import origin_of
+from ..addresses import is_for_another_program, origin_of
 from ..checkpoints.storage import StorageMirror
 from ..page.frames import Frames
 from .devtools import DevToolsSession, Json, Listener
@@ -35,6 +36,8 @@ class TabSettings:
     saves_downloads: bool
     own_origin_only: bool
     pixel_ratio: float
+    is_unwatched: bool
+    """No person can answer the browser's own prompts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +58,7 @@ class Tab:
         self.changed = Signal()
         self.tasks = Tasks()
         self.devtools = DevToolsSession(page, self.tasks, self._listeners())
+        self.hides_passkey_prompts = settings.is_unwatched
         self.send = self.devtools.send
         self.frames = Frames(page, self.send, self.tasks)
         self.view = View(self.frames, settings.storage, own_origin_only=settings.own_origin_only)
@@ -69,6 +73,8 @@ class Tab:
         """Why the page must be replaced."""
         self._number = 0
         self._subscriber = Subscriber()
+        if self.hides_passkey_prompts:
+            self.tasks.spawn(self.send("WebAuthn.enable", {"enableUI": False}), Error)
         page.on("crash", lambda _: self.break_down("crashed"))
 
     @property
@@ -139,6 +145,11 @@ class Tab:
     def _navigation_started(self, event: Json) -> None:
         if "samedocument" not in event["navigationType"].lower():
             self._advance(event["frameId"], Trigger.START)
+        self._note_program(event["url"])
+
+    def _note_program(self, url: str) -> None:
+        if is_for_another_program(url):
+            self.dialogs.prompt_may_open(phrase("prompt to open {url:100} in another program", url=url))
 
     def _navigation_ended(self, event: Json) -> None:
         self._advance(event["frameId"], Trigger.END)
@@ -170,7 +181,8 @@ class Tab:
         self._navigation_ended(event)
 
     def _window_opens(self, event: Json) -> None:
-        self.popups.asked_for(event["url"])
+        if not is_for_another_program(event["url"]):
+            self.popups.asked_for(event["url"])
 
     def _dialog_closed(self, _event: Json) -> None:
         self.dialogs.take()
@@ -193,6 +205,7 @@ class Tab:
     def saw_request(self, request: Request) -> None:
         if request.is_navigation_request() and request.frame == self.page.main_frame:
             self.requests.document_requested(request, self.url)
+            self._note_program(request.url)
         else:
             self.requests.started(request)
 
@@ -202,8 +215,8 @@ class Tab:
 
     def request_ended(self, request: Request) -> None:
         self.downloads.request_ended(request)
-        if self.requests.ended(request):
-            self.changed.notify()
+        self.requests.ended(request)
+        self.changed.notify()
 
     def closed(self) -> None:
         self._notify()

@@ -1,4 +1,4 @@
-"""Clicking, hovering and dragging."""
+"""Clicking, hovering and dropping."""
 
 import asyncio
 import mimetypes
@@ -9,13 +9,20 @@ from playwright.async_api import Error, Page
 from ...shared.errors import Code
 from ...shared.tools import browser
 from ..errors import StepError
-from ..page.records import DroppedFile, Point
+from ..page.records import DroppedFile, Point, Refused
+from ..steps.prompts import clear_prompt
 from ..steps.step import PressMissed, Step
-from ..steps.targets import Target
+from ..steps.targets import Ready, Target
+from .dragging import drag
 from .handlers import handler
+
+__all__ = ["drag"]
 
 LARGEST_DROP = 50 * 2**20
 MOST_PRESSES = 3
+_SLIPPED = (
+    "Pressed on {target}, but it moved before the release and got no click. If the result is missing, click again."
+)
 
 
 async def _press(page: Page, point: Point, button: browser.Button, times: int, keys: Sequence[str]) -> None:
@@ -39,14 +46,35 @@ async def click_on(
     for attempt in range(1, MOST_PRESSES + 1):
         try:
             async with step.acting_on(target, "enabled", "point", "guard") as ready:
+                if ready.facts.point is None:
+                    await _activate(step, target, ready, is_plain=button == "left" and times == 1 and not modifiers)
+                    return
                 step.report.act("double_clicked" if times == 2 else "clicked", ready.element)
                 # Shielded: a dialog must not leave a modifier held down.
                 await asyncio.shield(tab.tasks.spawn(_press(tab.page, ready.point, button, times, modifiers), Error))
+            if ready.facts.cover:
+                step.report.say(
+                    "The click went to {cover}, which its widget draws over it.", cover=ready.facts.cover.as_element()
+                )
             return
         except PressMissed as missed:
             step.report.retract_action()
+            if missed.why.reason == "slipped":
+                step.report.say(_SLIPPED, target=target.named)
+                return
+            if missed.why.reason == "unheard" and not await clear_prompt(tab):
+                raise await step.checks.explain(target, missed.why) from None
             if attempt == MOST_PRESSES:
                 raise await step.checks.explain(target, missed.why) from None
+
+
+async def _activate(step: Step, target: Target, ready: Ready, *, is_plain: bool) -> None:
+    if not is_plain:
+        raise await step.checks.explain(target, Refused("no_area"))
+    step.report.act("clicked", ready.element)
+    step.report.say("No pointer can reach it, so it was activated as a screen reader does.")
+    async with step.checks.reading(target) as reader:
+        await reader.activate(target.id)
 
 
 @handler
@@ -81,29 +109,3 @@ async def drop(step: Step, tool: browser.Drop) -> None:
         async with step.checks.reading(target) as reader:
             await reader.drop(target.id, files, tool.data or {})
         step.report.act("dropped", ready.element)
-
-
-@handler
-async def drag(step: Step, tool: browser.Drag) -> None:
-    source = await step.find(tool.startRef, tool.startElement)
-    goal = await step.find(tool.endRef, tool.endElement)
-    mouse = source.tab.page.mouse
-    async with step.acting_on(goal, "point") as onto:
-        dragged = await step.checks.prepare(source, "point")
-        x, y = dragged.point
-        await mouse.move(x, y)
-        await mouse.down()
-        try:
-            # Libraries begin a drag only after some movement, and find the drop target only on a later one.
-            await mouse.move(x + 6, y + 6, steps=2)
-            if not (end := await step.checks.centre(goal)):
-                raise StepError(
-                    Code.NOT_ACTIONABLE, "{goal} disappeared during the drag. Take a snapshot.", goal=onto.element
-                )
-            await mouse.move(*end, steps=6)
-            await mouse.move(*end)
-        finally:
-            # It is not awaited on the way out, since a dialog would hold it.
-            release = source.tab.tasks.spawn(mouse.up(), Error)
-        step.report.act("dragged", dragged.element, onto=onto.element)
-        await asyncio.shield(release)

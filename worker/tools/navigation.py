@@ -2,7 +2,9 @@
 
 from ...shared.errors import Code, FleetError
 from ...shared.tools import browser
+from ..addresses import BLANK
 from ..errors import StepError
+from ..steps.prompts import takes_input
 from ..steps.step import Step
 from ..tabs.tab import Tab
 from .handlers import handler
@@ -20,6 +22,8 @@ _PROXY_ERRORS = {
 async def go_to(step: Step, tab: Tab, url: str) -> None:
     if url.removeprefix("view-source:").startswith("file:"):
         await step.session.contexts.of(tab).guard_files()
+    if tab.dialogs.prompt:
+        await _close_prompt(tab)
     tab.begin_action()
     if "#" in url:  # Any other address brings a new document, which arms itself.
         await step.settler.arm(tab)
@@ -39,6 +43,15 @@ async def go_to(step: Step, tab: Tab, url: str) -> None:
     if tab.requests.status == 407:
         step.report.show_no_page()
         raise StepError(Code.PROXY_FAILED, _PROXY_LOGIN)
+
+
+async def _close_prompt(tab: Tab) -> None:
+    """The browser closes its prompts only when a tab leaves their site."""
+    if not await takes_input(tab):
+        moves = tab.navigation.moves
+        await tab.send("Page.navigate", {"url": BLANK})
+        await tab.changed.until(lambda: tab.navigation.moves != moves and not tab.navigating, 2)
+    tab.dialogs.prompt_closed()
 
 
 def _failure(step: Step, tab: Tab, url: str, problem: str) -> FleetError:

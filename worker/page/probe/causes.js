@@ -13,14 +13,26 @@ import { attempt } from "./hooks.js";
  * @property {string} [label] What it is, or a request's method.
  * @property {string} [url]
  * @property {number} [due]
+ * @property {number} [delay]
+ * @property {string} [site] Tells a timer that the page sets again and again from others.
+ * @property {number} [fired]
+ * @property {number} [framesBefore]
+ * @property {boolean} [hasSequel] Its callback has started more work.
+ * @property {"socket" | "stream" | "worker"} [peer] Who owes an answer.
+ * @property {boolean} [isUnasked] The peer was sent nothing, but may pass on the result of a request.
+ * @property {boolean} [isPromised] That request's status says that its result is still to come.
+ * @property {boolean} [isChatty] The peer was talking anyway.
+ * @property {boolean} [isMute] The peer left the last message unanswered.
+ * @property {number} [firstAnswered]
  * @property {number} [answered]
+ * @property {number} [pause] The longest between two answers.
  * @property {boolean} [repeats] It is the same as a piece of work that led to it.
  * @property {boolean} [keepalive]
  * @property {boolean} [fromInterval]
  *
  * @typedef {{action: Action | null, cause: Work | null, depth: number, delay: number, path: string, facts: Facts}} Work
- * @typedef {{pending: Set<Work>, steps: number, longTimer: number, onProgress: () => void}} Action
- * @typedef {{steps: number, longTimer: number | null, pending: Facts[]}} Report
+ * @typedef {{pending: Set<Work>, steps: number, longTimer: number, otherRequests: number, fired: Facts[], onProgress: () => void}} Action
+ * @typedef {{steps: number, longTimer: number | null, otherRequests: number, pending: Facts[]}} Report
  */
 
 /** @type {Work} */
@@ -35,7 +47,7 @@ let running = null;
 /** @param {() => void} onProgress */
 export function openAction(onProgress) {
   running = null;
-  action = { pending: new SafeSet(), steps: 0, longTimer: 1 / 0, onProgress };
+  action = { pending: new SafeSet(), steps: 0, longTimer: 1 / 0, otherRequests: 0, fired: bare([]), onProgress };
   return action;
 }
 
@@ -68,6 +80,7 @@ export function begin(kind, details) {
   const facts = bare({ fromInterval: running?.facts.fromInterval, ...details, kind, started: now() });
   const cause = running && running.depth < LONGEST_CHAIN ? running : null;
   const work = { action, cause, depth: cause ? cause.depth + 1 : 1, delay: -1, path: "", facts };
+  if (running) running.facts.hasSequel = true;
   action.pending.add(work);
   action.steps++;
   return work;
@@ -121,5 +134,5 @@ export function report() {
   /** @type {Facts[]} */
   const pending = bare([]);
   action?.pending.forEach((work) => append(pending, work.facts));
-  return bare({ steps: action?.steps ?? 0, longTimer: action?.longTimer ?? null, pending });
+  return bare({ steps: action?.steps ?? 0, longTimer: action?.longTimer ?? null, otherRequests: action?.otherRequests ?? 0, pending });
 }

@@ -41,7 +41,7 @@ const watched = (original, watcher) =>
     },
   });
 
-/** @type {(owner: any, name: string, watcher: Watcher) => void} */
+/** @type {(owner: any, name: string | symbol, watcher: Watcher) => void} */
 export const hookMethod = (owner, name, watcher) => {
   if (typeof owner?.[name] === "function") owner[name] = watched(owner[name], watcher);
 };

@@ -19,6 +19,9 @@ export function followJobs() {
   followPromises(Blob.prototype, ["text", "arrayBuffer", "bytes"], "reading a file");
   followPromises(SubtleCrypto?.prototype, cryptography, "cryptography");
   followPromises(window, ["createImageBitmap"], "decoding an image");
+  followPromises(window.WebAssembly, ["compile", "instantiate", "compileStreaming", "instantiateStreaming"], "compiling WebAssembly");
+  followPromises(window.HTMLImageElement.prototype, ["decode"], "decoding an image");
+  followPromises(window.Reflect.getPrototypeOf(window.scheduler) ?? undefined, ["postTask"], "a scheduled task");
   hookMethod(IDBDatabase.prototype, "transaction", () => (transaction) => {
     followEvents(transaction, ["complete", "abort"], "an IndexedDB transaction");
   });

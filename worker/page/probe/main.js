@@ -1,13 +1,14 @@
 // The probe: the least that must run in the page's own world. It is installed in each frame before the page's scripts.
 import { connect } from "../channel.js";
-import { Promise, append, bare, defineProperty, each, getter, inNextTurn, listen, parse, setTimeout, stringify, then } from "./builtins.js";
+import { Promise, append, bare, defineProperty, each, inNextTurn, listen, parse, setTimeout, stringify, then } from "./builtins.js";
 import { closeAction, currentAction, enter, isCaused, openAction, report } from "./causes.js";
 import { hasChanges, readInternals, takeChanges, watchElements } from "./elements.js";
-import { attempt, hookMethod, keepFunctionNames } from "./hooks.js";
+import { attempt, keepFunctionNames } from "./hooks.js";
 import { followJobs } from "./jobs.js";
 import { followMessages } from "./messages.js";
 import { followRequests } from "./requests.js";
 import { runPath, runScript } from "./scripts.js";
+import { watchSilentCalls } from "./silent.js";
 import { watchStorage } from "./storage.js";
 import { followTimers } from "./timers.js";
 
@@ -29,6 +30,7 @@ const handlers = {
   arm,
   disarm: closeAction,
   isCaused,
+  firedTimers: () => currentAction()?.fired,
   report() {
     readerWaits = true;
     return bare({ ...report(), unfollowed, elementsChanged: hasChanges() });
@@ -62,20 +64,6 @@ function armForLoad() {
   arm();
   const load = currentAction();
   setTimeout(() => currentAction() === load && closeAction(), LOAD_MS);
-}
-
-// What opens a file chooser, or copies text, with no event that the reader could hear.
-function watchSilentCalls() {
-  const { Clipboard, Element, HTMLElement, HTMLInputElement } = window;
-  const tagOf = getter(Element.prototype, "localName");
-  const onActivation = (/** @type {Element} */ element) => {
-    if (tagOf(element) === "input") ask("reader", "activated", null, [element]);
-  };
-  hookMethod(HTMLElement.prototype, "click", onActivation);
-  hookMethod(HTMLInputElement.prototype, "showPicker", onActivation);
-  hookMethod(Clipboard?.prototype, "writeText", (_, values) => {
-    if (typeof values[0] === "string") ask("reader", "copied", values[0]);
-  });
 }
 
 /**
@@ -127,6 +115,6 @@ if (runsScripts) {
   follow("requests", followRequests);
   follow("messages", followMessages);
   follow("files and databases", followJobs);
-  each([keepFunctionNames, watchElements, watchSilentCalls], attempt);
+  each([keepFunctionNames, watchElements, () => watchSilentCalls(ask)], attempt);
 }
 armForLoad();

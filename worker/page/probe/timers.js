@@ -1,18 +1,24 @@
 // Follows timers and animation frames.
-import { SafeMap, apply, now } from "./builtins.js";
+import { SafeMap, append, apply, each, method, now } from "./builtins.js";
 import { BACKGROUND, arrive, begin, countCauses, currentAction, currentWork, finish, isCaused } from "./causes.js";
 import { hookMethod } from "./hooks.js";
 
 /** @import { Work } from "./causes.js" */
 
-const LONGEST_TIMER = 1000;
-const MOST_FRAMES = 4; // An animation loop asks for frames for ever.
+const LONGEST_TIMER = 5000;
+const MOST_FIRED = 100;
+const SITE_CHARACTERS = 120;
+const MOST_FRAMES = 60; // An animation loop asks for frames for ever.
 const MOST_QUICK_TIMERS = 25;
-const MOST_CAUSES = 60;
+const MOST_CAUSES = 100;
 const QUICK = 20;
 
-/** @type {(given: unknown, repeating: boolean) => Work} */
-const beginTimer = (given, repeating) => {
+const sourceOf = method(window.Function.prototype, "toString");
+const slice = method(window.String.prototype, "slice");
+const nextFrame = method(window, "requestAnimationFrame");
+
+/** @type {(callback: Function, given: unknown, repeating: boolean) => Work} */
+const beginTimer = (callback, given, repeating) => {
   const action = currentAction();
   if (!action || !isCaused()) return BACKGROUND;
   // Converting an object would run the page's `valueOf` a second time.
@@ -27,14 +33,32 @@ const beginTimer = (given, repeating) => {
   const repeats = countCauses((earlier) => (isQuick ? earlier.delay >= 0 && earlier.delay <= QUICK : earlier.delay === delay));
   const cause = currentWork();
   if (repeats >= (isQuick ? MOST_QUICK_TIMERS : 2) || (cause && cause.depth > MOST_CAUSES)) return BACKGROUND;
-  const work = begin("timer", { due, repeats: !isQuick && repeats > 0, fromInterval: repeating || cause?.facts.fromInterval });
+  const site = isQuick ? "" : `${delay} ${slice(sourceOf(callback), 0, SITE_CHARACTERS)}`;
+  const work = begin("timer", { due, delay, site, repeats: !isQuick && repeats > 0, fromInterval: repeating || cause?.facts.fromInterval });
   work.delay = delay;
   return work;
 };
 
-const beginFrame = () => (countCauses((work) => work.facts.kind === "frame") >= MOST_FRAMES ? BACKGROUND : begin("frame", {}));
+const beginFrame = () => {
+  const frames = countCauses((work) => work.facts.kind === "frame");
+  return frames >= MOST_FRAMES ? BACKGROUND : begin("frame", { framesBefore: frames });
+};
 
-/** @type {(name: string, table: Map<number, Work>, beginWork: (values: any[]) => Work) => void} */
+/** For what the browser reports once it has drawn a frame. */
+const followDrawing = () => {
+  const work = beginFrame();
+  if (work.action) nextFrame(window, () => nextFrame(window, () => finish(work)));
+  return work;
+};
+
+/** @param {Work} work */
+function noteFiring({ action, facts }) {
+  if (!action || !facts.site || action.fired.length >= MOST_FIRED) return;
+  facts.fired = now();
+  append(action.fired, facts);
+}
+
+/** @type {(name: string, table: Map<number, Work>, beginWork: (callback: Function, delay: unknown) => Work) => void} */
 const hookScheduler = (name, table, beginWork) =>
   hookMethod(window, name, (_, values) => {
     const callback = values[0];
@@ -43,13 +67,14 @@ const hookScheduler = (name, table, beginWork) =>
     let id = 0;
     values[0] = /** @this {unknown} */ function (/** @type {unknown[]} */ ...given) {
       table.delete(id);
+      noteFiring(work);
       arrive(work);
       work = BACKGROUND; // Only an interval's first tick is a result.
       return apply(callback, this, given);
     };
     return (result) => {
       id = result;
-      work = beginWork(values);
+      work = beginWork(callback, values[1]);
       if (work.action) table.set(id, work);
     };
   });
@@ -64,10 +89,21 @@ const hookCancel = (name, table) =>
 export function followTimers() {
   const timers = new SafeMap();
   const frames = new SafeMap();
-  hookScheduler("setTimeout", timers, (values) => beginTimer(values[1], false));
-  hookScheduler("setInterval", timers, (values) => beginTimer(values[1], true));
+  const idlers = new SafeMap();
+  hookScheduler("setTimeout", timers, (callback, delay) => beginTimer(callback, delay, false));
+  hookScheduler("setInterval", timers, (callback, delay) => beginTimer(callback, delay, true));
   hookScheduler("requestAnimationFrame", frames, beginFrame);
+  hookScheduler("requestIdleCallback", idlers, (callback) => beginTimer(callback, 0, false));
+  hookCancel("cancelIdleCallback", idlers);
   hookCancel("clearTimeout", timers);
   hookCancel("clearInterval", timers);
   hookCancel("cancelAnimationFrame", frames);
+  each([window.IntersectionObserver, window.ResizeObserver], (Observer) => {
+    /** @type {Work | null} A list observes each of its rows. */
+    let latest = null;
+    hookMethod(Observer.prototype, "observe", () => {
+      if (!latest || !currentAction()?.pending.has(latest)) latest = followDrawing();
+    });
+  });
+  hookMethod(window.Document.prototype, "startViewTransition", () => void followDrawing());
 }

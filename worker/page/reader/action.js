@@ -1,26 +1,46 @@
 // The action that is open in this document, and what the DOM and its events have shown of it.
-import { dom, is, isElement, isField } from "./dom.js";
-import { focusedElement, shadowRootListeners, shadowRoots } from "./flat.js";
+import { dom, isElement } from "./dom.js";
+import { stopDeclining, watchEffects } from "./effects.js";
+import { isWithin, parentOf, shadowRootListeners, shadowRoots } from "./flat.js";
 import { guardPresses } from "./guard.js";
+import { controlAround, identityOf, readAsResultOf } from "./identity.js";
 import { probe } from "./probe.js";
 import { UNDRAWN } from "./sight.js";
 import { words } from "./text.js";
 import { now, runsScripts } from "./time.js";
+import { learnFromTimers } from "./timers.js";
 import { catchUpWithProbe } from "./traits.js";
+
+/** @import { Title } from "./titles.js" */
 
 /** After a visible change, only timers due this soon are awaited. */
 export const TIMER_GRACE = 100;
+const AFTER_SCROLLING = 35;
 const LONGEST_ACTION = 60_000;
 const MOST_TOUCHED = 50;
 const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true };
-const SHOWING = words("hidden open aria-expanded aria-checked aria-selected aria-pressed aria-hidden");
+const SHOWING = words("hidden open aria-expanded aria-checked aria-selected aria-pressed aria-hidden aria-busy");
+const CONTENT = "img, canvas, video, iframe, input, select, textarea, button, [aria-label]";
 
 export class Action {
   started = now();
   /** How many times the DOM has changed through it. */
   steps = 0;
-  /** @type {{element: Element, time: number}[]} */
+  /** @type {{element: Element, time: number}[]} Where it has changed text, controls or their states. */
   touched = [];
+  /** @type {{element: Element, time: number}[]} Where it has changed anything else, such as a class or a spinner. */
+  restyled = [];
+  /** Whether it has changed a field's value. */
+  hasEdited = false;
+  hasScrolled = false;
+  /** When a scrolling that is still going on last moved. */
+  scrolling = 0;
+  /** Until when to wait for what the end of a scrolling, or of a sign of work, brings. */
+  lingersUntil = 0;
+  /** @type {Element | null} What got its first input. */
+  target = null;
+  /** @type {Title[]} */
+  titles = [];
   /** @type {Set<Element>} */
   invalid = new Set();
   /** When the document was first seen to be parsed. */
@@ -42,11 +62,6 @@ let action = null;
 let expiry = 0;
 /** Whether the DOM may have changed since the last outline. */
 let dirty = true;
-let openedChooser = false;
-/** @type {{event: NavigateEvent, from: unknown} | null} */
-let download = null;
-/** @type {string | null} */
-let copied = null;
 
 export const currentAction = () => action;
 export const mayHaveChanged = () => dirty;
@@ -59,20 +74,52 @@ export function noteChange() {
   dirty = true;
 }
 
+/** @type {(node: Node) => boolean} A ripple or a focus ring has none. */
+const hasContent = (node) => {
+  if (isElement(node) && (dom.matches(node, CONTENT) || dom.shadowRoot(node) || dom.querySelector(node, CONTENT))) return true;
+  return !(node instanceof Comment) && /\S/.test(dom.textContent(node) ?? "");
+};
+
+/** @type {(mutation: MutationRecord) => boolean} */
+const changesContent = ({ type, attributeName, addedNodes, removedNodes }) => {
+  if (type === "attributes") return SHOWING.has(attributeName ?? "");
+  return type === "characterData" || [addedNodes, removedNodes].some((nodes) => Array.prototype.some.call(nodes, hasContent));
+};
+
 const observer = new MutationObserver((mutations) => {
   dirty = true;
   if (!action || !probe.isCaused()) return;
-  for (const mutation of mutations.slice(-MOST_TOUCHED)) {
-    if (mutation.type === "attributes" && !SHOWING.has(mutation.attributeName ?? "")) continue;
-    for (const node of mutation.addedNodes.length ? mutation.addedNodes : [mutation.target]) {
-      const element = isElement(node) ? node : dom.parentElement(node);
-      if (element && !UNDRAWN.has(dom.localName(element))) action.touched.push({ element, time: now() });
+  const time = now();
+  // A list's rows are often followed by many changes of style.
+  const ofContent = mutations.filter(({ type, attributeName }) => type !== "attributes" || SHOWING.has(attributeName ?? ""));
+  for (const mutation of new Set([...ofContent.slice(-MOST_TOUCHED), ...mutations.slice(-MOST_TOUCHED)])) {
+    const list = changesContent(mutation) ? action.touched : action.restyled;
+    const added = Array.prototype.slice.call(mutation.addedNodes, -MOST_TOUCHED);
+    for (const node of added.length ? added : [mutation.target]) {
+      const element = isElement(node) ? node : parentOf(node);
+      if (element && !UNDRAWN.has(dom.localName(element))) list.push({ element, time });
     }
   }
   action.touched = action.touched.slice(-MOST_TOUCHED);
+  action.restyled = action.restyled.slice(-MOST_TOUCHED);
   action.steps++;
   action.wake();
 });
+
+/** @param {Action} ended When it changed something that a reply may show. The look of its own target is none of that. */
+function timesOfChange({ touched, restyled, target }) {
+  const control = controlAround(target) ?? target;
+  const isElsewhere = (/** @type {Element} */ element) => !control || !(isWithin(element, control) || isWithin(control, element));
+  return [...touched, ...restyled.filter(({ element }) => isElsewhere(element) && hasContent(element))].map(({ time }) => time);
+}
+
+function endAction() {
+  const timers = action ? probe.firedTimers() : [];
+  if (action && timers.length) learnFromTimers(timers, timesOfChange(action));
+  action?.wake();
+  action = null;
+  readAsResultOf(null);
+}
 
 shadowRootListeners.push((root) => {
   dirty = true;
@@ -90,7 +137,8 @@ export function closeActionAfter(delay) {
   // A timer goes with its document. A task of the scheduler would keep a page that was left in memory until it is due.
   clearTimeout(expiry);
   expiry = setTimeout(() => {
-    action = null;
+    endAction();
+    stopDeclining();
     dirty = true;
     observer.disconnect();
     probe.disarm();
@@ -99,10 +147,9 @@ export function closeActionAfter(delay) {
 
 /** @param {number} grace @param {boolean} loading */
 export function openAction(grace, loading) {
-  action?.wake();
+  endAction();
   action = new Action(grace, loading);
-  openedChooser = false;
-  download = null;
+  readAsResultOf(action);
   // Watching the parser would slow every load.
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", watchDocument);
   else watchDocument();
@@ -116,16 +163,6 @@ export function arm(grace = TIMER_GRACE) {
   probe.arm();
 }
 
-/** @param {Element} element Playwright reports a file chooser some round trips late, so the worker is told to wait for it. */
-export function noteActivation(element) {
-  if (is(element, "input") && element.type === "file" && !element.disabled) openedChooser = true;
-}
-
-/** @param {string} text */
-export function noteCopied(text) {
-  copied = text;
-}
-
 /** @type {(event: Event) => Element | null} */
 const targetOf = (event) => {
   const [target] = event.composedPath();
@@ -133,9 +170,12 @@ const targetOf = (event) => {
 };
 
 /** @param {Event} event */
-function onClick(event) {
-  const target = targetOf(event);
-  if (target) noteActivation(target);
+function onInput(event) {
+  if (!action) return;
+  action.hasEdited ||= event.type === "input";
+  if (action.target) return;
+  action.target = targetOf(event);
+  action.titles = identityOf(controlAround(action.target))?.titles ?? [];
 }
 
 /** @param {Event} event */
@@ -144,44 +184,22 @@ function onInvalid(event) {
   if (target) action?.invalid.add(target);
 }
 
-/** @param {ClipboardEvent} event */
-function onCopy(event) {
-  const focused = focusedElement();
-  const field = focused && isField(focused) && !is(focused, "select") && focused.selectionStart !== null ? focused : null;
-  const selected = field ? field.value.slice(field.selectionStart ?? 0, field.selectionEnd ?? 0) : String(getSelection());
-  copied = event.clipboardData?.getData("text/plain") || selected || copied;
-}
-
-/** @param {Event} event Chromium says nothing of a link with a download attribute until its server has answered. */
-function onNavigate(event) {
-  const navigate = /** @type {NavigateEvent} */ (event);
-  if (typeof navigate.downloadRequest === "string") download = { event: navigate, from: window.navigation?.currentEntry };
+/** @param {Event} event */
+function onScroll(event) {
+  if (!action) return;
+  action.hasScrolled = true;
+  action.scrolling = event.type === "scroll" ? now() : 0;
+  action.lingersUntil = now() + AFTER_SCROLLING;
+  action.wake();
 }
 
 const onProgress = () => action?.wake();
 
 function listen() {
-  addEventListener("click", onClick, true);
+  for (const type of ["pointerdown", "keydown", "input"]) addEventListener(type, onInput, true);
+  for (const type of ["scroll", "scrollend"]) addEventListener(type, onScroll, true);
   addEventListener("invalid", onInvalid, true);
-  for (const capture of [true, false]) {
-    addEventListener("copy", onCopy, capture);
-    addEventListener("cut", onCopy, capture);
-  }
   document.addEventListener("readystatechange", onProgress);
-  window.navigation?.addEventListener("navigate", onNavigate);
   guardPresses();
-}
-
-/** What has happened since this was last asked, besides changes to the page. */
-export function takeSideEffects() {
-  const effects = {
-    copied: copied?.toWellFormed() ?? null,
-    chooser: openedChooser,
-    // The page's router may have cancelled it, or turned it into a move within the page.
-    download: download !== null && !download.event.defaultPrevented && window.navigation?.currentEntry === download.from,
-  };
-  copied = null;
-  openedChooser = false;
-  download = null;
-  return effects;
+  watchEffects();
 }

@@ -1,21 +1,30 @@
 // Gives each node an id that lasts as long as it stands for the same thing.
 //
-// Lists recycle their nodes, so the DOM node alone is not enough. A node keeps its id while its role, its name
-// (numbers apart) and the record that it sits in stay the same. A record is known by the text that sets it apart.
+// Lists and panes recycle their nodes, so the DOM node alone is not enough. A node keeps its id while its role, its
+// name, the record that it sits in and the titles over it stay the same. A record is known by the text that sets it apart.
 import { dom, is } from "./dom.js";
-import { generatedIn, isWithin } from "./flat.js";
+import { findAncestor, generatedIn, isWithin } from "./flat.js";
 import { RECORD_ROLES, piecesOf } from "./nodes.js";
 import { hasWords } from "./text.js";
+import { hasSerialNumber, withoutCounts, withoutSmallNumbers, withoutTicks } from "./ticks.js";
+import { isUntouched, noteTitle, replacedTitle, titlesOver } from "./titles.js";
 
+/** @import { View } from "./ticks.js" */
+/** @import { Title } from "./titles.js" */
 /** @import { TreeNode } from "./nodes.js" */
 
 /**
- * @typedef {(text: string) => string} View What is left of a piece of text when what may tick is taken out.
+ * @typedef {object} Cause The action whose result is being read.
+ * @property {Element | null} target What got its input.
+ * @property {Title[]} titles Those over the target, as it got the input.
+ * @property {{element: Element}[]} touched What it changed.
  *
  * @typedef {object} ListRecord One of several alike: a row, a card, an item.
  * @property {Element} element
  * @property {View} view
  * @property {string[]} marks The pieces that set it apart.
+ * @property {string | undefined} serial Its first piece with a long number.
+ * @property {boolean} namesItself It is more than a row of buttons, and so needs no title.
  * @property {string} label
  * @property {string} text
  * @property {string | null} content
@@ -30,17 +39,12 @@ import { hasWords } from "./text.js";
  * @property {ListRecord | null} record
  * @property {string | null} content
  * @property {string | null} label
+ * @property {boolean} control
+ * @property {string | null} address A link's.
+ * @property {Title[]} titles
  * @property {number | null} near
  */
 
-const TICKING = new RegExp(
-  String.raw`\d+:\d\d(:\d\d)?|\(\d+\)|[$€£¥]\s?[\d.,]+|\b\d[\d.,]*\s?(%|(m?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|[kmg]i?b)\b)`,
-  "gi",
-);
-/** @type {View} A task that is struck through is the same task. */
-const withoutTicks = (text) => text.replaceAll("~~", "").replace(TICKING, "#");
-/** @type {View} */
-const withoutNumbers = (text) => text.replaceAll("~~", "").replace(/\d[\d.,]*/g, "#");
 const MOST_PIECES = 60; // Anything larger is layout, not a record.
 
 /** @type {WeakMap<Node, Identity>} */
@@ -52,6 +56,21 @@ const records = new WeakMap();
 /** @type {WeakMap<Element, TreeNode>} What a box held while it had no twin, and so was not yet known to be a record. */
 const loners = new WeakMap();
 let lastId = 0;
+/** @type {Cause | null} */
+let cause = null;
+/** @type {Title[]} */
+const NO_TITLES = [];
+
+/** @param {Cause | null} action Null once its result has been read. */
+export function readAsResultOf(action) {
+  cause = action;
+}
+
+/** @type {(start: Element | null) => Element | null} The control that it is, or lies in. */
+export const controlAround = (start) => findAncestor(start, (element) => identities.get(element)?.control);
+
+/** @type {(element: Element) => boolean} */
+const wasActedIn = (element) => isWithin(cause?.target, element);
 
 /** @type {(node: Node | null) => Identity | undefined} */
 export const identityOf = (node) => (node ? identities.get(node) : undefined);
@@ -93,16 +112,24 @@ const newRecord = (node, element, pieces, siblings) => {
   const labels = pieces.filter((piece) => hasWords(withoutTicks(piece)));
   const label = labels.find((piece) => siblings.isUnique(piece, withoutTicks)) ?? labels.at(0);
   // "Order 1001" in a list is its number. "Count: 1" beside "Reset" is not.
-  const numbersCount = RECORD_ROLES.has(node.role) || label === undefined || !siblings.isUnique(label, withoutNumbers);
-  const view = numbersCount ? withoutTicks : withoutNumbers;
+  const numbersCount = RECORD_ROLES.has(node.role) || label === undefined || !siblings.isUnique(label, withoutSmallNumbers);
+  const view = numbersCount ? withoutTicks : withoutSmallNumbers;
   const marks = label === undefined ? [] : [label];
   if (pieces.length && !hasWords(pieces[0]) && /\d/.test(pieces[0])) marks.push(pieces[0]);
-  return { element, view, marks: marks.map(view), label: label ?? pieces[0] ?? "", text: "", content: null, outer: null, harmless: false };
+  return {
+    element, view, marks: marks.map(view), serial: undefined, label: label ?? pieces[0] ?? "",
+    namesItself: RECORD_ROLES.has(node.role) || (!node.control && node.children.some((child) => !child.control)),
+    text: "", content: null, outer: null, harmless: false,
+  };
 };
 
 /** @type {(record: ListRecord, pieces: string[]) => boolean} */
 const bearsMarks = (record, pieces) =>
   record.marks.length > 0 && record.marks.every((mark) => pieces.some((piece) => record.view(piece) === mark));
+
+/** @type {(record: ListRecord, pieces: string[]) => boolean} Two orders may have one customer. An edit makes no new order. */
+const keepsSerial = ({ serial, element }, pieces) =>
+  serial === undefined || wasActedIn(element) || pieces.some((piece) => withoutTicks(piece) === withoutTicks(serial));
 
 /**
  * A box that gains a twin becomes a record. That is harmless to what is in it, if it still holds what it held.
@@ -120,13 +147,14 @@ export const recordOf = (node, siblings, outer) => {
   const text = pieces.join("\n");
   const earlier = records.get(element);
   let record = earlier;
-  if (!record || !continues(record.outer, outer) || !(record.text === text || bearsMarks(record, pieces))) {
+  if (!record || !continues(record.outer, outer) || !(record.text === text || (bearsMarks(record, pieces) && keepsSerial(record, pieces)))) {
     if (pieces.length > MOST_PIECES) return outer;
     record = newRecord(node, element, pieces, siblings);
     records.set(element, record);
     const alone = loners.get(element);
     record.harmless = !earlier && (!alone || bearsMarks(record, piecesOf(alone, MOST_PIECES)));
   }
+  if (record.text !== text && RECORD_ROLES.has(node.role)) record.serial = pieces.find(hasSerialNumber);
   record.text = text;
   record.outer = outer;
   record.content = dom.textContent(element);
@@ -140,21 +168,59 @@ const nearCount = (element) => {
   return grandparent && dom.childElementCount(grandparent);
 };
 
+/** @type {(before: string, after: string, element: Element) => boolean} */
+const isSameName = (before, after, element) => {
+  if (before === after || withoutCounts(before) === withoutCounts(after)) return true;
+  const changed = cause?.touched.map((each) => each.element) ?? [];
+  if (wasActedIn(element) && changed.every((each) => isWithin(each, element))) {
+    return withoutSmallNumbers(before) === withoutSmallNumbers(after); // It counts its own clicks.
+  }
+  // A time or a price ticks by itself. One that an action has changed is another slot, or another bill.
+  const wasChanged = changed.some((each) => isWithin(each, element) || isWithin(element, each));
+  return !wasChanged && withoutTicks(before) === withoutTicks(after);
+};
+
+/** @type {(identity: Identity, titles: Title[]) => boolean} A calendar's arrows outlast the month that they turn. */
+const isInSamePane = (identity, titles) => {
+  const replaced = replacedTitle(identity.titles, titles);
+  return !replaced || Boolean(cause?.titles.some((title) => title.text === replaced.text));
+};
+
+/** @type {(identity: Identity, now: Pick<Identity, "role" | "name" | "record" | "address" | "titles">, element: Element) => boolean} */
+const isSameThing = (identity, { role, name, record, address, titles }, element) =>
+  identity.role === role &&
+  continues(identity.record, record) &&
+  isSameName(identity.name, name, element) &&
+  (identity.address === address || wasActedIn(element)) &&
+  isInSamePane(identity, titles);
+
+/** @type {(element: Element) => string | null} */
+const addressOf = (element) => {
+  const address = dom.getAttribute(element, "href");
+  return address && !/^(#$|javascript:)/.test(address) ? address : null;
+};
+
 /** @type {(node: TreeNode, source: Element | Text, record: ListRecord | null) => number} */
 export const identify = (node, source, record) => {
-  let identity = identities.get(source);
+  const element = /** @type {Element} */ (source);
+  const { role, control } = node;
+  noteTitle(node, element);
   // Only what can be acted on is known by its name: a cell or a heading may change its text.
-  const name = node.control ? node.name : "";
-  const renamed = identity && identity.name !== name && withoutNumbers(identity.name) !== withoutNumbers(name);
-  if (!identity || renamed || identity.role !== node.role || !continues(identity.record, record)) {
-    identity = { id: ++lastId, node: new WeakRef(source), role: node.role, name, record, content: "", label: null, near: null };
+  const name = control ? node.name : "";
+  const address = control && role === "link" ? addressOf(element) : null;
+  const titles = control && !address && !record?.namesItself ? titlesOver(element) : NO_TITLES;
+  let identity = identities.get(source);
+  if (!identity || !isSameThing(identity, { role, name, record, address, titles }, element)) {
+    identity = { id: ++lastId, node: new WeakRef(source), role, name, record, control, address, titles, content: "", label: null, near: null };
     identities.set(source, identity);
     byId.set(identity.id, identity);
   }
   identity.name = name;
   identity.record = record;
-  if (node.control) {
-    const element = /** @type {Element} */ (source);
+  identity.control = control;
+  identity.address = address;
+  identity.titles = titles;
+  if (control) {
     identity.content = dom.textContent(element);
     identity.label = dom.getAttribute(element, "aria-label");
     identity.near = record ? null : nearCount(element);
@@ -168,6 +234,8 @@ export const looksUntouched = (element, identity) => {
   if (!identity.record && identity.near !== nearCount(element)) return false;
   if (is(element, "input") && identity.role === "button") return false; // Its name is its value.
   if (identity.name && (identity.content !== dom.textContent(element) || identity.label !== dom.getAttribute(element, "aria-label"))) return false;
+  if (identity.address && identity.address !== addressOf(element)) return false;
+  if (!identity.titles.every(isUntouched)) return false;
   for (let record = identity.record; record; record = record.outer) {
     if (record.content !== dom.textContent(record.element) || !isWithin(element, record.element)) return false;
   }

@@ -1,21 +1,23 @@
 // The reader runs in an isolated world, where the page cannot change it. `reader.py` is its facade, and calls `call`.
 import { connect } from "../channel.js";
-import { TIMER_GRACE, arm, currentAction, noteActivation, noteChange, noteCopied, openAction } from "./action.js";
+import { TIMER_GRACE, arm, currentAction, noteChange, openAction } from "./action.js";
 import { contentMethods } from "./content.js";
 import { dom } from "./dom.js";
+import { dragMethods } from "./dragging.js";
 import { drop } from "./drop.js";
+import { noteActivation, noteAsked, noteCopied } from "./effects.js";
 import { fieldMethods } from "./fields.js";
 import { addShadowRoot } from "./flat.js";
-import { expectPress } from "./guard.js";
+import { expectPress, takeTestKey } from "./guard.js";
 import { elementWithId } from "./identity.js";
 import { forgetReading } from "./memo.js";
 import { observe, observeIfIdle, possibleCustomControls, stored } from "./observe.js";
-import { centreOf, pointThrough } from "./points.js";
+import { pointThrough } from "./points.js";
 import { probe, probeHandlers } from "./probe.js";
 import { Refusal, adopt, resolve } from "./resolve.js";
-import { settle } from "./settle.js";
+import { settle, stillPending } from "./settle.js";
 import { useStorage } from "./storage.js";
-import { prepare } from "./targets.js";
+import { activate, elementStates, prepare } from "./targets.js";
 import { after, nextFrame } from "./time.js";
 import { setInternals } from "./traits.js";
 
@@ -31,6 +33,7 @@ Object.assign(probeHandlers, {
   arm: () => arm(),
   wake: () => currentAction()?.wake(),
   copied: noteCopied,
+  asked: (/** @type {[string, string]} */ [kind, detail]) => noteAsked(kind, detail),
   activated: (/** @type {null} */ _, /** @type {Element[]} */ [element]) => noteActivation(element),
   // As text, which nothing in the page's world can bend.
   observeIfIdle(/** @type {string} */ request) {
@@ -61,14 +64,18 @@ const connected = (id) => {
 const methods = {
   arm: (grace) => arm(grace ?? undefined),
   settle: (limit) => settle(limit, false),
+  stillPending,
   observe,
   stored,
   prepare,
+  activate,
+  elementStates,
+  takeTestKey,
+  ...dragMethods,
   ...fieldMethods,
   ...contentMethods,
   drop,
   useStorage,
-  centreOf: (id) => centreOf(connected(id)),
   viewport: () => [innerWidth, innerHeight],
   painted: (delay) => nextFrame().then(nextFrame).then(() => new Promise((done) => after(delay, () => done(null)))),
 

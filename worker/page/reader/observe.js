@@ -1,13 +1,14 @@
 // One look at the document: its outline, and all else that the worker wants to know after a step.
-import { closeActionAfter, currentAction, mayHaveChanged, noteOutline, takeSideEffects } from "./action.js";
+import { closeActionAfter, currentAction, mayHaveChanged, noteOutline } from "./action.js";
 import { dom } from "./dom.js";
+import { takeEffects } from "./effects.js";
 import { takeValidationMessages } from "./fields.js";
 import { focusedElement, queryEverywhere } from "./flat.js";
 import { takeMiss } from "./guard.js";
-import { identityOf } from "./identity.js";
+import { identityOf, readAsResultOf } from "./identity.js";
 import { outline, reportedVersion } from "./outline.js";
 import { probe } from "./probe.js";
-import { AFTERMATH, currentReport, settle } from "./settle.js";
+import { AFTERMATH, currentReport, hasShownEffect, settle } from "./settle.js";
 import { isShown } from "./sight.js";
 import { parsedMarkup } from "./traits.js";
 
@@ -36,14 +37,27 @@ export function stored(knownVersion) {
   return { storage: storage?.origin === location.origin ? storage : null, cookies };
 }
 
+/** What the action has done that no outline shows. */
+function reaction() {
+  const action = currentAction();
+  if (!action || action.loading) return {};
+  return {
+    restyled: action.restyled.some(({ element }) => isShown(element)),
+    scrolled: action.hasScrolled,
+    isUnexplained: action.target !== null && !hasShownEffect(action) && !probe.report().otherRequests,
+  };
+}
+
 /** @type {(request: Request, pending: object[], missed: object | null) => object} */
 const look = (request, pending, missed) => {
   const isCurrent = request.lazy && !mayHaveChanged() && request.outline === reportedVersion();
   const lines = isCurrent ? null : outline(request.outline);
   noteOutline();
+  if (request.limit !== null) readAsResultOf(null);
   return {
     ...stored(request.storage),
-    ...takeSideEffects(),
+    ...takeEffects(),
+    ...(request.limit === null ? {} : reaction()),
     outline: lines,
     url: location.href,
     title: document.title.slice(0, 300).toWellFormed(),
@@ -59,7 +73,8 @@ const look = (request, pending, missed) => {
 /** @param {Request} request */
 export async function observe(request) {
   const missed = takeMiss();
-  const pending = request.limit === null || missed ? [] : await settle(request.limit, request.scrolled);
+  const wasSwallowed = missed !== null && missed.reason !== "slipped";
+  const pending = request.limit === null || wasSwallowed ? [] : await settle(request.limit, request.scrolled);
   return look(request, pending, missed);
 }
 
@@ -67,5 +82,6 @@ export async function observe(request) {
 export function observeIfIdle(request) {
   if (currentAction()?.steps !== 0 || document.readyState !== "complete" || currentReport().elementsChanged) return null;
   closeActionAfter(AFTERMATH);
+  readAsResultOf(null);
   return look(request, [], null);
 }

@@ -3,7 +3,7 @@ import { connect } from "../channel.js";
 import { runsScripts } from "./time.js";
 
 /** @import { Handlers } from "../channel.js" */
-/** @import { Report } from "../probe/causes.js" */
+/** @import { Facts, Report } from "../probe/causes.js" */
 /** @import { Trait } from "../probe/elements.js" */
 /** @import { StorageChanges } from "../probe/storage.js" */
 
@@ -11,7 +11,7 @@ import { runsScripts } from "./time.js";
 export const probeHandlers = {};
 const ask = connect(SETTINGS.secret, "reader", probeHandlers);
 
-const NO_REPORT = { steps: 0, longTimer: null, pending: [], unfollowed: runsScripts ? ["timers", "requests"] : [], elementsChanged: false };
+const NO_REPORT = { steps: 0, longTimer: null, otherRequests: 0, pending: [], unfollowed: runsScripts ? ["timers", "requests"] : [], elementsChanged: false };
 
 export const probe = {
   /** @returns {boolean} Whether there is a probe. */
@@ -22,6 +22,9 @@ export const probe = {
   isCaused: () => ask("probe", "isCaused")?.value ?? true,
   /** @returns {Report & {unfollowed: string[], elementsChanged: boolean}} It wakes us at its next progress. */
   report: () => ask("probe", "report")?.value ?? NO_REPORT,
+
+  /** @returns {Facts[]} Those of the open action. */
+  firedTimers: () => ask("probe", "firedTimers")?.value ?? [],
 
   /** @returns {{node: Node, trait: Trait, present: boolean}[]} */
   takeElementChanges() {

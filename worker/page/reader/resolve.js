@@ -47,14 +47,21 @@ export const standsFor = (element, identity) => {
   return identityOf(element) === identity;
 };
 
+/** @type {(identity: Identity | undefined) => string} The record or pane that it acts on, unless its name says that. */
+const placeOf = (identity) => {
+  const place = identity?.titles.at(-1)?.text ?? identity?.record?.label ?? "";
+  return place === identity?.name ? "" : place;
+};
+
 /** @type {(id: number) => Element} */
 export const resolve = (id) => {
   const identity = identityWithId(id);
   const element = /** @type {Element | undefined} */ (identity?.node.deref());
   if (!identity || !element || !dom.isConnected(element)) throw new Refusal("gone");
   if (standsFor(element, identity)) return element;
-  const record = identity.record?.label ?? "";
-  throw new Refusal("changed", element, record === identity.name ? "" : record);
+  const refusal = new Refusal("changed", element, placeOf(identity));
+  if (refusal.other) refusal.other.record = placeOf(identityOf(element)).slice(0, LONGEST_NAME).toWellFormed();
+  throw refusal;
 };
 
 /** @type {(element: Element) => Element} A label stands for its control. */

@@ -1,59 +1,44 @@
-// Decides when an action's result is there. The probe says what is still open; this says what is worth the wait.
+// Decides when an action's result is there. The probe says what is still open, and the DOM shows what it cannot follow.
 import { TIMER_GRACE, closeActionAfter, currentAction, noteChange } from "./action.js";
 import { LONGEST_ANIMATION, movingAnimations } from "./animations.js";
-import { dom } from "./dom.js";
+import { declaresWork, readsAsBusy, signOfWork } from "./busy.js";
+import { hasEffects } from "./effects.js";
 import { shadowRoots } from "./flat.js";
+import { noteUnansweredAtLoad, patienceFor } from "./patience.js";
 import { probe } from "./probe.js";
 import { isShown } from "./sight.js";
 import { after, nextFrame, nextTurn, now } from "./time.js";
 import { catchUpWithProbe } from "./traits.js";
 
 /** @import { Action } from "./action.js" */
+/** @import { Sign } from "./busy.js" */
+/** @import { Progress } from "./patience.js" */
 /** @import { Facts } from "../probe/causes.js" */
 /** @typedef {ReturnType<typeof probe.report>} Report */
 
 const SHELL_GRACE = 350; // The grace of a new page with little text, which may be an app's empty shell.
-const ASIDE_PATIENCE = 300;
-const ANSWER_GRACE = 40; // Answers on a socket come in bursts.
-const ANSWER_PATIENCE = 1000;
-const REQUEST_PATIENCE = 2000; // After a visible change. Without one, requests get the caller's whole limit.
 const LOAD_PATIENCE = 500; // For images and frames, once the page shows something.
 const BLANK_PATIENCE = 3000;
+const SIGN_PATIENCE = 3000;
+/** A sign may go by a cause that is not followed, which wakes no one. */
+const SIGN_INTERVAL = 50;
+const SCROLL_PATIENCE = 1500;
+const SCROLL_PAUSE = 150;
+/** Before input is said to have had no effect. */
+const WATCH = 300;
 /** The worker may come back once a script has loaded. */
 export const AFTERMATH = 6000;
 const LONGEST_ADDRESS = 2000;
-const BUSY_TEXT = /^\W*(loading|searching|saving|sending|please wait|processing|working|fetching|pending|submitting)\b|\w\s?(…|\.\.\.)$|^\[\*\]/i;
-const BUSY_MARKUP = '[aria-busy="true"], [role="progressbar"], progress, [class*="spinner" i], [class*="skeleton" i]';
-// A name is only a hint, so such a request still gets a moment if the action has shown nothing else.
-const HOUSEKEEPING = /(^|[/._-])(poll|longpoll|comet|sockjs|socket\.io|analytics|beacon|collect|telemetry|tracking|track|pixel|heartbeat|sentry|rum|doubleclick|googletagmanager)([/._-]|$)/i;
-
-/** @type {Set<string>} Long polls: paths that once outlasted our patience. */
-const standingRequests = new Set();
-
-/** @type {(work: Facts) => Facts["kind"] | "poll" | "aside"} */
-const kindOf = (work) => {
-  if (work.kind !== "request") return work.kind;
-  if (work.repeats) return "poll";
-  const { host, pathname } = new URL(work.url ?? "");
-  return work.keepalive || HOUSEKEEPING.test(host + pathname) || standingRequests.has(pathname) ? "aside" : "request";
-};
 
 /** @typedef {{kind: string, label?: string, url?: string, ms?: number}} Pending `steps/settling.py` has the words for each kind. */
 
 /** @type {(work: Facts) => Pending} */
 const describeWork = ({ kind, label, url }) => {
+  if (kind === "frame") return { kind: "frames" };
   const address = (kind === "request" ? url : url?.split("?")[0])?.slice(0, LONGEST_ADDRESS);
   const withAddress = kind === "message" ? "socket" : "request";
   const without = kind === "message" ? "answer" : "job";
   return { kind: address ? withAddress : without, label: label?.toWellFormed(), url: address };
-};
-
-/** @type {(element: Element) => boolean} */
-const looksBusy = (element) => {
-  const text = dom.textContent(element)?.trim() ?? "";
-  if (text.length < 80 && BUSY_TEXT.test(text)) return true;
-  const marker = dom.matches(element, BUSY_MARKUP) ? element : dom.querySelector(element, BUSY_MARKUP);
-  return marker !== null && isShown(marker);
 };
 
 /** Enough of the page's text to tell an app shell from a page. */
@@ -65,40 +50,22 @@ function pageText() {
 
 const isBlank = () => !pageText() && !document.querySelector("img, canvas, svg, input, button, iframe, embed, video") && !shadowRoots().length;
 
-/** @param {Action} action When it last changed what a person sees, or 0 if it has not, or shows only a sign to wait. */
-function resultTime(action) {
-  const shown = action.touched.filter(({ element }) => isShown(element));
-  if (shown.some(({ element }) => looksBusy(element))) return 0;
-  if (!action.loading) return shown.at(-1)?.time ?? 0;
+/** @type {(action: Action, sign: Sign | undefined) => Progress} */
+const progressOf = (action, sign) => {
+  const { loading, grace } = action;
+  const changed = action.touched.findLast(({ element }) => isShown(element))?.time ?? 0;
+  const progress = { result: sign ? 0 : changed, isBusy: Boolean(sign), hasTouched: action.touched.length > 0, loading, isBlank: false, grace };
+  if (!loading) return progress;
   const text = pageText();
-  if (!text || (text.length < 3000 && /^(loading|please wait)\b.{0,40}$/im.test(text))) return 0;
-  action.grace = text.length < 200 ? SHELL_GRACE : TIMER_GRACE;
-  return shown.at(-1)?.time ?? (action.parsed ||= now());
-}
-
-/** @type {(work: Facts, action: Action, result: number) => number} Until when one piece of work is worth waiting for. */
-const patienceFor = (work, action, result) => {
-  if (action.loading && result && work.fromInterval) return 0;
-  switch (kindOf(work)) {
-    case "poll":
-      return 0;
-    case "aside":
-      return result ? 0 : work.started + ASIDE_PATIENCE;
-    case "timer": {
-      const due = work.due ?? 0;
-      if (work.repeats && action.touched.length) return 0;
-      return result && due > result + action.grace ? 0 : due + 500;
-    }
-    case "frame":
-      return work.started + 200;
-    case "message":
-      return work.answered && result ? Math.max(work.answered, result) + ANSWER_GRACE : work.started + ANSWER_PATIENCE;
-    case "connection":
-      return work.started + ANSWER_PATIENCE;
-    default:
-      return result ? Math.max(result, work.started) + REQUEST_PATIENCE : Infinity;
-  }
+  const isShort = text.length < 3000;
+  const isBusy = (Boolean(sign) && isShort) || (isShort && text.split("\n").some((line) => readsAsBusy(line.trim()) && line.length < 25));
+  const result = !text || isBusy ? 0 : changed || (action.parsed ||= now());
+  return { ...progress, result, isBusy, isBlank: isBlank(), grace: text.length < 200 ? SHELL_GRACE : TIMER_GRACE };
 };
+
+/** @param {Action} action Whether a person would have seen anything of it. */
+export const hasShownEffect = (action) =>
+  action.loading || action.hasEdited || action.touched.length > 0 || action.restyled.length > 0 || action.hasScrolled || action.invalid.size > 0;
 
 /** @param {Action} action Whether one is running. The action is woken when it ends. */
 function awaitsAnimation(action) {
@@ -114,17 +81,32 @@ function awaitsAnimation(action) {
   return Boolean(moving);
 }
 
+/** @type {(action: Action, sign: Sign | undefined) => number} For what only the DOM shows. */
+const backstop = (action, sign) => {
+  if (action.loading) return 0;
+  const time = now();
+  if (sign?.isSure && time < action.started + SIGN_PATIENCE) {
+    action.lingersUntil = time + 2 * SIGN_INTERVAL;
+    return time + SIGN_INTERVAL;
+  }
+  if (time > action.started + SCROLL_PATIENCE && action.hasScrolled) return 0;
+  const watch = action.target && !hasShownEffect(action) && !hasEffects() ? action.started + WATCH : 0;
+  return Math.max(watch, action.lingersUntil, action.scrolling && action.scrolling + SCROLL_PAUSE);
+};
+
 /** @type {(action: Action, report: Report) => number} Until when to wait: 0 if nothing is worth it. */
-const waitUntil = (action, { pending, longTimer }) => {
+const waitUntil = (action, { pending }) => {
   if (document.readyState === "loading") return Infinity;
   const isLoading = action.loading && document.readyState !== "complete";
-  const result = pending.length || isLoading ? resultTime(action) : 0;
-  let until = pending.reduce((latest, work) => Math.max(latest, patienceFor(work, action, result)), 0);
-  if (action.loading) {
-    action.parsed ||= now();
-    if (isLoading) until = Math.max(until, action.parsed + (result ? LOAD_PATIENCE : BLANK_PATIENCE));
-    // A blank page has nothing to show but what its longer timers draw.
-    else if (longTimer && longTimer < action.parsed + BLANK_PATIENCE && isBlank()) until = Math.max(until, longTimer + 50);
+  const sign = action.loading && !pending.length && !isLoading ? undefined : signOfWork(action);
+  let until = backstop(action, sign);
+  const isWatchingSign = until > now() && sign?.isSure;
+  if (!isWatchingSign && (pending.length || isLoading)) {
+    const progress = progressOf(action, sign);
+    until = pending.reduce((latest, work) => Math.max(latest, patienceFor(work, progress).until), until);
+    if (action.loading) action.parsed ||= now();
+    if (isLoading) until = Math.max(until, action.parsed + (progress.result ? LOAD_PATIENCE : BLANK_PATIENCE));
+    if (progress.isBusy) until = Math.min(until, now() + SIGN_INTERVAL);
   }
   if (until > now()) return until;
   return awaitsAnimation(action) ? now() + LONGEST_ANIMATION : 0;
@@ -134,21 +116,23 @@ const waitUntil = (action, { pending, longTimer }) => {
 const describePending = (action, { pending, longTimer, unfollowed }) => {
   /** @type {Pending[]} */
   const notes = [];
-  if (document.readyState !== "complete") notes.push({ kind: document.readyState === "loading" ? "document" : "resources" });
-  const hasResult = (pending.length > 0 || longTimer !== null || unfollowed.length > 0) && resultTime(action) > 0;
-  let soonest = Infinity;
+  const sign = signOfWork(action);
+  const isParsing = document.readyState === "loading";
+  if (!sign && !isParsing && !pending.length && longTimer === null && !unfollowed.length && document.readyState === "complete") return notes;
+  const progress = progressOf(action, sign);
+  if (isParsing) notes.push({ kind: "document" });
+  else if (document.readyState !== "complete" && action.loading && !progress.result) notes.push({ kind: "resources" });
+  let soonest = longTimer && longTimer > now() && !progress.result && !action.hasEdited ? longTimer : Infinity;
   for (const work of pending) {
-    if (action.loading && work.fromInterval) continue;
-    const kind = kindOf(work);
-    if (kind === "timer" && !work.repeats) soonest = Math.min(soonest, work.due ?? Infinity);
-    if (kind === "message" && !(work.answered && hasResult)) notes.push(describeWork(work));
-    if (kind === "request" || kind === "connection" || ((kind === "poll" || kind === "aside") && !hasResult)) notes.push(describeWork(work));
-    const isStanding = kind === "request" && action.loading && work.label === "GET" && now() - work.started >= REQUEST_PATIENCE;
-    if (isStanding) standingRequests.add(new URL(work.url ?? "").pathname);
+    const { until, isWorthSaying } = patienceFor(work, progress);
+    if (action.loading) noteUnansweredAtLoad(work, now());
+    if (!isWorthSaying && until <= now()) continue;
+    if (work.kind === "timer") soonest = Math.min(soonest, work.due ?? Infinity);
+    else notes.push(describeWork(work));
   }
-  if (soonest === Infinity && longTimer && longTimer > now() && !hasResult) soonest = longTimer;
   if (soonest < Infinity) notes.push({ kind: "timer", ms: Math.max(0, Math.round(soonest - now())) });
-  if (unfollowed.length && !hasResult) notes.push({ kind: "unfollowed", label: unfollowed.join(" or ") });
+  if (unfollowed.length && !progress.result) notes.push({ kind: "unfollowed", label: unfollowed.join(" or ") });
+  if (sign?.isSure && !action.loading && !notes.length) notes.push({ kind: sign.text ? "words" : "sign", label: sign.text.toWellFormed() });
   return [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()].slice(0, 5);
 };
 
@@ -192,4 +176,12 @@ export async function settle(limit, scrolled) {
   }
   if (action === currentAction()) closeActionAfter(AFTERMATH);
   return describePending(action, report);
+}
+
+/** What of the last action is still to come, or else what the page says of itself. */
+export function stillPending() {
+  const action = currentAction();
+  if (action) closeActionAfter(AFTERMATH);
+  const notes = action ? describePending(action, currentReport()) : [];
+  return notes.length || !declaresWork() ? notes : [{ kind: "sign" }];
 }
