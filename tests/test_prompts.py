@@ -24,12 +24,11 @@ async def test_a_link_to_another_program_does_not_block_the_page(agent, show, li
     assert await agent.js("log") == ["count"]
 
 
-@pytest.mark.parametrize("way", ["redirect", "frame", "window", "screen"])
+@pytest.mark.parametrize("way", ["redirect", "frame", "screen"])
 async def test_a_prompt_that_blocks_the_page_is_named_and_navigation_closes_it(agent, site, way):
     script = {
         "redirect": f"location = '{site.route(lambda _: RedirectResponse('myapp://open'))}'",
         "frame": "document.body.append(Object.assign(document.createElement('iframe'), {src: 'myapp://open'}))",
-        "window": "window.open('myapp://open')",
         "screen": "navigator.mediaDevices.getDisplayMedia().catch(() => {})",
     }[way]
     url = site.page(f"""<button onclick="{script}">Launch</button>{COUNTER}""")

@@ -285,15 +285,17 @@ class SessionTools(Calls):
         startRef: str | None = None,
         endElement: str | None = None,
         endRef: str | None = None,
+        position: Literal["after", "before", "on"] | None = None,
         instance_id: int | None = None,
     ) -> Reply:
-        """Drag one element onto another."""
+        """Drag one element onto, before or after another. Says where it landed."""
         return await self.call(
             "browser_drag",
             startElement=startElement,
             startRef=startRef,
             endElement=endElement,
             endRef=endRef,
+            position=position,
             instance_id=instance_id,
         )
 
@@ -354,13 +356,29 @@ class SessionTools(Calls):
     async def browser_wait_for(
         self,
         *,
+        element: str | None = None,
+        ref: str | None = None,
         time: float | None = None,
         text: str | None = None,
         textGone: str | None = None,
+        state: Literal["checked", "disabled", "enabled", "hidden", "unchecked", "visible"] | None = None,
+        url: str | None = None,
+        quiet: bool | None = None,
         instance_id: int | None = None,
     ) -> Reply:
-        """Wait for text to appear or go, or for some seconds."""
-        return await self.call("browser_wait_for", time=time, text=text, textGone=textGone, instance_id=instance_id)
+        """Wait for text to appear or go, an element's state, an address, a quiet page, or some seconds."""
+        return await self.call(
+            "browser_wait_for",
+            element=element,
+            ref=ref,
+            time=time,
+            text=text,
+            textGone=textGone,
+            state=state,
+            url=url,
+            quiet=quiet,
+            instance_id=instance_id,
+        )
 
     async def browser_evaluate(
         self,
