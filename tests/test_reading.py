@@ -222,3 +222,17 @@ async def test_bare_words_of_a_line_never_click_its_other_parts(agent, show):
     await show(SPANS)
     await agent.attempt("browser_click", element="Do")
     assert await agent.js("ran") == []
+
+
+async def test_a_list_that_only_its_own_script_can_move_is_said_to_be_incomplete(agent, show):
+    await show(f"""{RECYCLER}<script>virtual(90, (row, n) => row.textContent = 'Item ' + n);
+      box.style.overflow = 'hidden'; box.onscroll = () => box.scrollTop = 0</script>""")
+    reply = await agent.read()
+    assert "Incomplete" in reply and "Item 3" in reply
+
+
+async def test_virtual_lines_of_code_keep_their_indentation(agent, show):
+    await show(f"""{RECYCLER}<script>room.style.cssText += 'white-space:pre;font-family:monospace';
+      virtual(40, (row, n) => row.innerHTML = n % 5 == 2 ? '<br>' : '    x' + n)</script>""")
+    code = "\n".join("" if number % 5 == 2 else f"    x{number}" for number in range(40))
+    assert result(await agent.read()) == f"```\n{code}\n```"

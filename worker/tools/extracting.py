@@ -65,6 +65,8 @@ def _shortfall(extent: Extent) -> str:
         return "Cut: {part} goes on after {rows:#row}, which is the limit. Filter it, or use the page's own export."
     if extent.cut == "time":
         return "Cut: the call's time (--timeout-call) ran out after {rows:#row} of {part}. Filter it, or allow more."
+    if extent.lacks_rows:
+        return "Incomplete: {part} renders only {rows:#row}, and scrolls in its own way. Go on with {browser_scroll}."
     if extent.has_gaps:
         return "Incomplete: some rows of {part} did not load in time, so {rows:#row} were read. Try again."
     # Pages differ on whether the header counts.

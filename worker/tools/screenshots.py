@@ -61,7 +61,7 @@ def _finish(data: bytes, kind: str, options: dict[str, int], marks: Sequence[tup
         if scale == 1 and not marks and image.format == kind.upper():
             return data, image.size
         size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
-        copy = image.resize(size, reducing_gap=2) if scale < 1 else image
+        copy = image.resize(size, reducing_gap=2) if scale < 1 else image  # pyright: ignore[reportUnknownMemberType]
         # After shrinking, so that the labels can still be read.
         copy = marking.draw(copy, marks, scale) if marks else copy.convert("RGB") if kind == "jpeg" else copy
         file = io.BytesIO()

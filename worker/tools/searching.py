@@ -70,7 +70,7 @@ async def _say_what_was_not_searched(step: Step, tab: Tab) -> None:
                 template = "Not all was searched: {part} renders only "
                 template += "some of its columns" if extent.lacks_columns and not extent.lacks_rows else rows
                 if extent.lacks_rows or extent.lacks_columns:
-                    template += ". {browser_read} gives all of it, and {browser_scroll} moves in it."
+                    template += ". Get the rest with {browser_read} or {browser_scroll}."
                 else:
                     template += ". The rest may be on its other pages."
                 part = name_of_part(step, tab, document.base + extent.id)

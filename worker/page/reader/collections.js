@@ -153,11 +153,20 @@ const runwayIn = (parts, scroller) => {
     // A document's margins are wider than a line of it. A scroller that holds only the list has none.
     const margin = scroller.isPage || level > 3 ? Math.max(3 * usual, 300) : least + (isPlaced ? 0 : 24);
     const keepsRoom = (reachesStart && Math.min(filled.start, view.start) - start > margin) || (reachesEnd && end - Math.max(filled.end, view.end) > margin);
-    if (axis === "y" && outer !== scroller.element && isStretched(outer)) break;
+    // Then only spacers among its children tell of room that is kept.
+    const mayBeStretched = axis === "y" && outer !== scroller.element && isStretched(outer);
+    const isSpacer = (/** @type {Element} */ child) => !hasContent(child) && dom.getBoundingClientRect(child).height > margin;
+    if (mayBeStretched && !childElements(outer).some(isSpacer)) break;
     if (keepsRoom || (hasHole && isPlaced && end - start >= filled.end - filled.start)) return { scroller, extent };
     inner = outer;
   }
   return null;
+};
+
+/** @type {(element: Element) => boolean} */
+const isCodeLine = (element) => {
+  const style = styleOf(dom.querySelector(element, ":scope > pre") ?? element);
+  return style.whiteSpaceCollapse !== "collapse" && /monospace/.test(style.fontFamily);
 };
 
 export class Collection {
@@ -167,6 +176,9 @@ export class Collection {
     this.isTable = isTable;
     /** @type {Element | null} A table that holds only the header, which a page sets apart so that it stays in view. */
     this.heading = null;
+    const line = isTable ? undefined : drawnChildren(element).find(hasContent);
+    /** It holds the lines of a code editor. */
+    this.isCode = line !== undefined && isCodeLine(line);
   }
 
   get hasColumns() {
@@ -177,7 +189,8 @@ export class Collection {
   rows() {
     const header = this.heading ? rowsOfTable(this.heading) : [];
     if (this.isTable) return [...header, ...rowsOfTable(this.element)];
-    const items = drawnChildren(this.element).filter(hasContent).map((element) => {
+    const isItem = (/** @type {Element} */ child) => hasContent(child) || (this.isCode && dom.querySelector(child, "br, pre") !== null);
+    const items = drawnChildren(this.element).filter(isItem).map((element) => {
       const cells = this.heading ? columnsOf(element) : [];
       return { element, cells, box: boxOfRow(element, cells), isHeader: false };
     });

@@ -60,6 +60,9 @@ const codeBlock = (text) => {
   return /[^\s\ufdd0-\ufdd2]/.test(text) ? block(`${fence}\n${text.replace(/^\n|[\n\ufdd2]$/g, "").replaceAll("\n", "\ufdd2")}\n${fence}`) : "";
 };
 
+/** @type {(rows: string[][]) => string} */
+export const markdownCode = (rows) => codeBlock(rows.map(([line]) => line.replaceAll(" ", INDENT).replaceAll("\t", "\ufdd1")).join("\n"));
+
 /** @type {(sight: Sight, isPlain: boolean) => string | null} Null unless it is an element whose children are not its content. */
 const leafText = (sight, isPlain) => {
   const { element, tag } = sight;

@@ -85,10 +85,15 @@ const turnWheel = async ({ element, axis }, distance) => {
   const box = boxInView(element);
   const hit = atCentre(box);
   const target = hit && isWithin(hit, element) ? hit : element;
-  const place = () => JSON.stringify([dom.getBoundingClientRect(target), atCentre(box) === hit]);
+  const place = () => {
+    const middle = atCentre(box) ?? element;
+    return JSON.stringify([dom.getBoundingClientRect(middle), dom.textContent(middle)?.slice(0, 500)]);
+  };
   const before = place();
   const point = { clientX: (box.left + box.right) / 2, clientY: (box.top + box.bottom) / 2 };
-  const event = new WheelEvent("wheel", { bubbles: true, cancelable: true, composed: true, ...point, [axis === "y" ? "deltaY" : "deltaX"]: distance });
+  // The older property counts the other way, and in other units.
+  const delta = axis === "y" ? { deltaY: distance, wheelDeltaY: -1.2 * distance } : { deltaX: distance, wheelDeltaX: -1.2 * distance };
+  const event = new WheelEvent("wheel", { bubbles: true, cancelable: true, composed: true, ...point, ...delta });
   const isTaken = !dom.dispatchEvent(target, event);
   for (let frames = isTaken ? WHEEL_FRAMES : 2; frames > 0 && place() === before; frames--) await nextFrame();
   if (isTaken || place() !== before) takesWheel.add(element);

@@ -29,6 +29,9 @@ const numberIn = (element, name) => parseInt(dom.getAttribute(element, name) ?? 
 /** @type {(cell: Element, name: string) => number} */
 const spanIn = (cell, name) => Math.min(Math.max(numberIn(cell, name) || numberIn(cell, `aria-${name}`) || 1, 1), WIDEST_SPAN);
 
+/** @type {(line: Element) => string} With its indentation, and without a number beside it. */
+const codeOf = (line) => (dom.textContent(dom.querySelector(line, ":scope > pre") ?? line) ?? "").replaceAll("\u200b", "").replaceAll("\u00a0", " ").toWellFormed();
+
 /** @type {(item: Element, isPlain: boolean) => Map<string, string>} By their paths, so that a missing one shifts no other. */
 const fieldsOf = (item, isPlain) => {
   const fields = new Map();
@@ -119,6 +122,7 @@ export class Sheet {
       const entry = this.#entryFor(line, order, recent);
       recent.delete(entry);
       if (this.collection.hasColumns) this.#fill(entry, line, hanging);
+      else if (this.collection.isCode) entry.cells.set(0, codeOf(line.rows[0].element));
       else entry.cells = fieldsOf(line.rows[0].element, this.isPlain);
       return entry;
     });
@@ -239,7 +243,7 @@ export class Sheet {
     const levels = this.#header.map(textsOf);
     const header = levels.length ? columns.map((_, column) => [...new Set(levels.map((level) => level[column]).filter(Boolean))].join(" / ")) : null;
     // A row with nothing in it is a spacer, unless the page has given it a number.
-    return { header, rows: body.filter(({ index, cells }) => index || [...cells.values()].some(Boolean)).map(textsOf) };
+    return { header, rows: body.filter(({ index, cells }) => index || this.collection.isCode || [...cells.values()].some(Boolean)).map(textsOf) };
   }
 }
 

@@ -149,7 +149,7 @@ class Sweep {
 
   /** The shapes of rows that may stand in for others. */
   #doubtfulShapes() {
-    const shapes = this.#rows.filter((row) => !row.isHeader).map(shapeOf);
+    const shapes = this.#rows.filter((row) => !row.isHeader && !this.collection.isCode).map(shapeOf);
     const isRepeated = (/** @type {number} */ end) => end >= LEAST_ALIKE - 1 && shapes.slice(end + 1 - LEAST_ALIKE, end).every((other) => other === shapes[end]);
     return new Set(shapes.filter((shape, index) => this.#shapes.get(shape) ?? (!shape || isRepeated(index))));
   }
@@ -210,7 +210,8 @@ class Sweep {
     const { down } = this;
     if (!down) return this.#rows;
     const { end } = down.run(this.#rows);
-    return this.#rows.filter((row) => row.isHeader || row.box.top < end || isPinned(row.element, down.scroller));
+    const { start } = down.scroller.view;
+    return this.#rows.filter((row) => row.isHeader || (row.box.bottom > start && row.box.top < end) || isPinned(row.element, down.scroller));
   }
 
   /** Gives the run of rows that was there at every stop. A grid may render fewer while it moves sideways. */
@@ -266,6 +267,18 @@ class Sweep {
     }
   }
 }
+
+/** @param {Runway | null} runway A box that hides its overflow may be moved only by the page's own script. */
+export const canBeScrolled = async (runway) => {
+  if (!runway || runway.scroller.isNative) return true;
+  const { scroller } = runway;
+  const origin = scroller.position;
+  scroller.moveBy(scroller.after >= 1 ? 1 : -1);
+  await nextFrame().then(nextFrame);
+  const isKept = scroller.position !== origin;
+  scroller.moveBy(origin - scroller.position);
+  return isKept;
+};
 
 /** @type {(collection: Collection, down: Runway | null, across: Runway | null, isPlain: boolean, limits: Limits) => Promise<Sweep>} */
 export const sweep = async (collection, down, across, isPlain, limits) => {

@@ -3,13 +3,13 @@ import { collectionsAt, findCollections } from "./collections.js";
 import { dom } from "./dom.js";
 import { findAncestor, isWithin } from "./flat.js";
 import { identityOf } from "./identity.js";
-import { markdownList, markdownTable, toMarkdown } from "./markdown.js";
+import { markdownCode, markdownList, markdownTable, toMarkdown } from "./markdown.js";
 import { currentLines } from "./outline.js";
 import { isPdf } from "./pdf.js";
 import { resolve } from "./resolve.js";
 import { Sheet } from "./sheet.js";
 import { visibleRoots } from "./sight.js";
-import { sweep } from "./sweep.js";
+import { canBeScrolled, sweep } from "./sweep.js";
 import { now } from "./time.js";
 
 /** @import { Collection } from "./collections.js" */
@@ -58,17 +58,25 @@ const surveyAll = (collections) => {
   return surveys;
 };
 
-/** @type {(each: Survey, isPlain: boolean, limits: Limits) => Promise<{header: string[] | null, rows: string[][], extent: object}>} */
+/** @type {(each: Survey, isPlain: boolean, limits: Limits) => Promise<{header: string[] | null, rows: string[][], extent: {lacksRows: boolean}}>} */
 const gather = async ({ collection, down, across, facts, isVirtual }, isPlain, limits) => {
-  const swept = isVirtual ? await sweep(collection, down, across, isPlain, limits) : null;
+  const scrolled = isVirtual && (await canBeScrolled(down)) && (await canBeScrolled(across));
+  const swept = scrolled ? await sweep(collection, down, across, isPlain, limits) : null;
   const sheet = swept?.sheet.length ? swept.sheet : new Sheet(collection, isPlain);
   if (!sheet.length) sheet.add(collection.rows());
   const { header, rows } = sheet.table();
   const kept = swept?.cut === "rows" ? rows.slice(0, limits.rows) : rows;
-  const hasGaps = swept !== null && (swept.hasGaps || sheet.hasGaps);
+  const hasGaps = swept !== null && (swept.hasGaps || sheet.hasGaps || (!swept.cut && rows.length < facts.rows && !across));
   const stated = collection.statedRows(collection.rows());
-  return { header, rows: kept, extent: { ...facts, stated, rows: kept.length, scrolled: isVirtual, cut: swept?.cut ?? "", hasGaps } };
+  const extent = { ...facts, stated, rows: kept.length, scrolled, lacksRows: isVirtual && !scrolled, cut: swept?.cut ?? "", hasGaps };
+  return { header, rows: kept, extent };
 };
+
+/** @type {(each: Survey, all: Survey[]) => boolean} The numbers beside an editor's lines. */
+const isGutter = ({ down, rows }, all) =>
+  down !== null &&
+  rows.every(({ element }) => !/\p{L}/u.test(dom.textContent(element) ?? "")) &&
+  all.some((other) => other.collection.isCode && other.rows !== rows && other.down?.scroller.element === down.scroller.element);
 
 /** @param {Request} request */
 export async function markdown(request) {
@@ -85,8 +93,13 @@ export async function markdown(request) {
       extents.push(each.facts);
       continue;
     }
+    if (isGutter(each, surveys)) {
+      texts.set(each.collection, "");
+      continue;
+    }
     const { header, rows, extent } = await gather(each, false, limits);
-    texts.set(each.collection, each.collection.hasColumns ? markdownTable(header, rows) : markdownList(rows));
+    const { hasColumns, isCode } = each.collection;
+    if (hasColumns || !extent.lacksRows) texts.set(each.collection, hasColumns ? markdownTable(header, rows) : isCode ? markdownCode(rows) : markdownList(rows));
     extents.push(extent);
   }
   /** @type {Map<Element, string>} */
