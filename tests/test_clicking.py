@@ -108,3 +108,25 @@ async def test_a_picker_that_cannot_be_answered_is_explained(agent, show):
 async def test_what_was_copied_is_told(agent, show, copy):
     await show(f"""<input id=code value=abc-123><button onclick="{copy}">Copy</button>""")
     assert 'Copied "abc-123"' in await agent.click(element="Copy")
+
+
+@pytest.mark.parametrize(
+    ("effect", "expected"),
+    [
+        ("", "The page did not change."),
+        ("document.body.className = 'dark'", "may look different"),
+        ("scrollTo(0, 900)", "The page scrolled."),
+    ],
+)
+async def test_no_change_is_claimed_only_if_a_person_would_see_none(agent, show, effect, expected):
+    await show(
+        f"""<style>.dark {{ background: #000 }}</style><button onclick="{effect}">Go</button><p style="height: 3000px">Long"""
+    )
+    assert expected in await agent.click(element="Go")
+
+
+async def test_a_canvas_may_have_changed(agent, show):
+    await show(
+        """<canvas id=chart></canvas><button onclick="chart.getContext('2d').fillRect(0, 0, 50, 50)">Draw</button>"""
+    )
+    assert "a canvas may have" in await agent.click(element="Draw")

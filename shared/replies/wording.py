@@ -13,7 +13,7 @@ A place in a template names a value, or else one of the dialect's words, such as
 | tab | `capital` | `Tab 0` |
 """
 
-from .records import ActionKind, EventKind
+from .records import ActionKind, EventKind, Unread
 
 ACTIONS: dict[ActionKind, str] = {
     "navigated": "",
@@ -89,6 +89,12 @@ NOTES = {
 STATES = {
     "pixels": "[pixels only: see it with {browser_take_screenshot}]",
     "virtual": "[renders only the rows in view: get the rest with {browser_read}]",
+}
+
+UNREAD: dict[Unread, str] = {
+    "canvas": "No text or control changed, but a canvas may have: see it with {browser_take_screenshot}.",
+    "look": "No text or control changed, though the page may look different.",
+    "scroll": "The page scrolled. No text or control changed.",
 }
 
 EMPTY_SNAPSHOTS = {

@@ -14,6 +14,7 @@ from ...shared.replies.records import (
     StepResult,
     TabEvent,
     Text,
+    Unread,
     phrase,
 )
 from ...shared.text import byte_size
@@ -90,11 +91,19 @@ def _join_rows(step: Step, tab: Tab, result: StepResult) -> None:
             )
 
 
+def _unread(step: Step, tab: Tab) -> Unread | None:
+    if step.report.has_acted and any("[pixels]" in line.states for line in tab.view.lines):
+        return "canvas"
+    if step.report.scrolled:
+        return "scroll"
+    return "look" if step.report.restyled else None
+
+
 def _add_page(step: Step, tab: Tab, result: StepResult) -> None:
     view = PageView(tab, step.session.tabs.seen(tab).note_page(), step.session.refs)
     if view.is_unchanged:
         if step.report.says_no_change and not (result.page and result.page.is_news):
-            result.view = Changes([])
+            result.view = Changes([], _unread(step, tab))
         return
     taken = byte_size(render(result, step.settings.tools, step.reply_limit)) + HEADING_BYTES
     result.view = view.within(max(step.reply_limit - taken, min(LEAST_PAGE_BYTES, step.reply_limit // 4)))
