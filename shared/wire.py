@@ -271,6 +271,13 @@ class ReadFile(Message):
     length: int
 
 
+class ListFolder(Message):
+    """Answered with the files under it, each by the parts of its path, or with None if it is no folder."""
+
+    session: str
+    path: str
+
+
 class CheckUrl(Message):
     """Fails unless the session may open this local file."""
 
@@ -285,7 +292,7 @@ class GetSecret(Message):
     origin: str
 
 
-ToSupervisor = Begin | Stored | Seated | Ending | SaveFile | ReadFile | CheckUrl | GetSecret
+ToSupervisor = Begin | Stored | Seated | Ending | SaveFile | ReadFile | ListFolder | CheckUrl | GetSecret
 
 
 class Listening(Struct):

@@ -145,3 +145,18 @@ async def test_flags_widen_the_folders_but_never_to_the_registry(shared_bed, tmp
         await free.fails("forbidden", "browser_navigate", url=path.as_uri())
     for each in (from_root, allowed, free):
         await each.leave()
+
+
+async def test_a_chooser_of_folders_takes_a_folder(agent, shared_bed, show):
+    folder = shared_bed.cwd / "album"
+    (folder / "june").mkdir(parents=True)
+    (folder / "cover.txt").write_text("cover")
+    (folder / "june/beach.txt").write_text("beach")
+    await show("<input id=chooser type=file webkitdirectory aria-label=Album>")
+    await agent.click(element="Album")
+    assert "one folder" in await agent.fails("invalid_argument", "browser_file_upload", paths=["album/cover.txt"])
+    await agent.file_upload(paths=["album"])
+    chosen = await agent.js(
+        "Promise.all([...chooser.files].map(async file => [file.webkitRelativePath, await file.text()]))"
+    )
+    assert sorted(chosen) == [["album/cover.txt", "cover"], ["album/june/beach.txt", "beach"]]

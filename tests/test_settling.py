@@ -24,7 +24,7 @@ CAUSES = {
     "file reader": "const r = new FileReader(); r.onload = () => show('Result'); r.readAsArrayBuffer(new Blob([new Uint8Array(2e7)]))",
     "twelve frames": "let n = 12; (function next() { n-- ? requestAnimationFrame(next) : show('Result') })()",
     "frames after a change": "show('Asked'); let n = 12; (function next() { n-- ? requestAnimationFrame(next) : show('Result') })()",
-    "timer after a change": "show('Asked'); setTimeout(show, 450, 'Result')",
+    "timer after a change": "show('Asked'); setTimeout(show, 900, 'Result')",
     "sign in another language": "show('読み込み中…'); setTimeout(show, 1500, 'Result')",
     "spinner": "out.innerHTML = '<b style=display:block;width:20px;height:20px></b>'; out.firstChild.animate({rotate: '1turn'}, {duration: 500, iterations: Infinity}); setTimeout(show, 1500, 'Result')",
     "observer": "new IntersectionObserver(() => setTimeout(show, 50, 'Result')).observe(go)",
@@ -117,11 +117,9 @@ async def test_a_sign_of_work_that_stays_is_named(agent, show):
     assert 'Still pending: the page shows "Wird gespeichert…"' in await agent.click(element="Go")
 
 
-async def test_a_timer_that_has_changed_nothing_is_not_mentioned_again(agent, show):
-    await show(
-        f"""{SHOW}<script>let tidied = 0</script><button onclick="out.append('x'); setTimeout(() => tidied++, 950)">Go</button>"""
-    )
-    await agent.click(element="Go")
+async def test_a_late_timer_is_named_until_it_has_been_seen_to_change_nothing(agent, show):
+    await show("""<button onclick="setTimeout(() => window.tidied = true, 2400)">Go</button>""")
+    assert "Still pending: a timer" in await agent.click(element="Go")
     await agent.wait_for(quiet=True)
     assert "Still pending" not in await agent.click(element="Go")
 
@@ -141,10 +139,10 @@ async def test_a_result_in_another_frame_is_awaited(agent, site, show):
 async def test_background_work_does_not_hold_a_reply(agent, site, show):
     site.route(lambda _: RedirectResponse("/slow?ms=20000"), "analytics/event")
     await show(f"""{SHOW}<button id=go>Go</button>{NOISE}<script>go.onclick = () => {{
-      show('Result'); fetch('/analytics/event'); navigator.sendBeacon('/slow?ms=20000'); setTimeout(show, 950, 'Too late') }}</script>""")
+      show('Result'); fetch('/analytics/event'); navigator.sendBeacon('/slow?ms=20000'); setTimeout(show, 4000, 'Too late') }}</script>""")
     reply = await agent.click(element="Go")
     assert "Result" in reply and "Too late" not in reply
-    assert "a timer, due in" in reply
+    assert "Still pending" not in reply
     assert [name for name in ("poll", "analytics", "/slow") if name in reply] == []
 
 

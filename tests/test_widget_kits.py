@@ -105,3 +105,12 @@ async def test_a_terminal_gets_only_the_text(agent, open_kit):
     await open_kit("xterm")
     reply = await agent.type(element="Terminal input", text="ls -l", submit=True)
     assert await agent.js("sent") == "ls -l\r" and "does not" not in reply
+
+
+@pytest.mark.parametrize("editor", [editor for editor in CODE_EDITORS if editor != "ace"])
+async def test_an_editor_is_read_whole(agent, open_kit, editor):
+    await open_kit(editor)
+    text = "\n".join(f"    line({number})" for number in range(800))
+    await agent.type(element="Text", text=text)
+    assert text in await agent.read(element="Text")
+    assert "may hold more" in await agent.read()

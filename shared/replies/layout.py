@@ -162,7 +162,7 @@ def _view(renderer: Renderer, result: StepResult, limit: int) -> str:
         case Changes(lines=[], unread=unread):
             if result.pending:
                 return "Nothing has changed yet."
-            return renderer.fill(wording.UNREAD[unread]) if unread else "The page did not change."
+            return renderer.fill(unread.template, unread.values) if unread else "The page did not change."
         case Changes(lines=lines):
             rows = [f"{line.marker} {renderer.line(line, LONGEST_TEXT)}" for line in lines]
             used = {line.marker for line in lines}

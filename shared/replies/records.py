@@ -162,12 +162,9 @@ class PageSnapshot(Record, kw_only=True):
     if_empty: Literal["blank", "nothing", "no_match"] = "nothing"
 
 
-Unread = Literal["canvas", "look", "scroll"]
-
-
 class Changes(Record):
     lines: list[ShownLine]
-    unread: Unread | None = None
+    unread: Phrase | None = None
     """With no lines: what a person may yet have seen change."""
 
 

@@ -13,7 +13,7 @@ A place in a template names a value, or else one of the dialect's words, such as
 | tab | `capital` | `Tab 0` |
 """
 
-from .records import ActionKind, EventKind, Unread
+from .records import ActionKind, EventKind
 
 ACTIONS: dict[ActionKind, str] = {
     "navigated": "",
@@ -88,13 +88,8 @@ NOTES = {
 
 STATES = {
     "pixels": "[pixels only: see it with {browser_take_screenshot}]",
+    "pdf": "[a PDF: get its text with {browser_read}]",
     "virtual": "[renders only the rows in view: get the rest with {browser_read}]",
-}
-
-UNREAD: dict[Unread, str] = {
-    "canvas": "No text or control changed, but a canvas may have: see it with {browser_take_screenshot}.",
-    "look": "No text or control changed, though the page may look different.",
-    "scroll": "The page scrolled. No text or control changed.",
 }
 
 EMPTY_SNAPSHOTS = {

@@ -20,7 +20,7 @@ def unlisted(description: str) -> Meta:
 
 
 DEVTOOLS = "chrome-devtools"
-Paths = dict[str, Literal["read", "write", "folder", "url"]]
+Paths = dict[str, Literal["read", "upload", "write", "folder", "url"]]
 Id = Annotated[int, Meta(ge=1, le=2**53)]
 SessionName = Annotated[str, Meta(pattern=SESSION_NAME)] | None
 

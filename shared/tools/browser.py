@@ -120,7 +120,9 @@ class FormField(Struct, kw_only=True, omit_defaults=True):
     name: Annotated[str | None, about("Finds the field, if there is no `ref`")] = None
     type: Literal["textbox", "checkbox", "radio", "combobox", "slider"] | None = None
     ref: str | None = None
-    value: Annotated[str | None, about("true or false for a checkbox; the option's text for a combobox")] = None
+    value: Annotated[str | None, about("true or false for a checkbox; an option's text, or a JSON list of several")] = (
+        None
+    )
     secret: Secret = None
     element: Annotated[str | None, unlisted("Finds the field, in place of `name`")] = None
 
@@ -139,9 +141,9 @@ class SelectOption(ElementTool, kw_only=True):
     values: list[str]
 
 
-@declare(Spec(name="browser_file_upload", paths={"paths": "read"}))
+@declare(Spec(name="browser_file_upload", paths={"paths": "upload"}))
 class FileUpload(BrowserTool, kw_only=True):
-    """Answer the open file chooser. No paths cancels it."""
+    """Answer the open file chooser, with files or a folder. No paths cancels it."""
 
     paths: list[str] | None = None
 

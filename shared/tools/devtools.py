@@ -103,7 +103,7 @@ class TypeText(PageTool, kw_only=True):
     submitKey: Annotated[str | None, about("Then press this key")] = None
 
 
-@_tool("upload_file", paths={"filePath": "read", "filePaths": "read"})
+@_tool("upload_file", paths={"filePath": "upload", "filePaths": "upload"})
 class UploadFile(ActionTool, kw_only=True):
     """Upload through a file input, or through an element that opens a file chooser."""
 

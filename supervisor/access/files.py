@@ -17,6 +17,7 @@ from ...shared.wire import Saved, SaveFile
 from ..link import Client
 from .grants import refusal
 
+MOST_FILES_IN_FOLDER = 2_000
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u202a-\u202e\u2066-\u2069]')
 
 
@@ -85,6 +86,24 @@ class FileAccess:
         if not os.path.isfile(path):
             raise FleetError(Code.NOT_FOUND, f"There is no file {written if self.confined else path}. Check the path.")
         return self._handle(path)
+
+    def to_upload(self, written: str) -> str:
+        """A file or a folder."""
+        path = self.checked(written, writing=False)
+        return self._handle(path) if os.path.isdir(path) and not self.confined else self.to_read(written)
+
+    def list_folder(self, written: str) -> list[tuple[str, ...]] | None:
+        """Each file is checked as it is read, so a link cannot lead out of the allowed folders."""
+        folder = self.checked(written, writing=False)
+        if self.confined or not os.path.isdir(folder):
+            return None
+        found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+        files = list(itertools.islice(found, MOST_FILES_IN_FOLDER + 1))
+        if len(files) > MOST_FILES_IN_FOLDER:
+            raise FleetError(
+                Code.TOO_LARGE, f"{folder} holds more than {MOST_FILES_IN_FOLDER:,} files. Give a smaller folder."
+            )
+        return [file.relative_to(folder).parts for file in files]
 
     def to_write(self, written: str) -> str:
         path = self.checked(written, writing=True)

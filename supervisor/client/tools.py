@@ -344,7 +344,7 @@ class SessionTools(Calls):
         )
 
     async def browser_file_upload(self, *, paths: Sequence[str] | None = None, instance_id: int | None = None) -> Reply:
-        """Answer the open file chooser. No paths cancels it."""
+        """Answer the open file chooser, with files or a folder. No paths cancels it."""
         return await self.call("browser_file_upload", paths=paths, instance_id=instance_id)
 
     async def browser_handle_dialog(

@@ -164,13 +164,13 @@ class Seats:
             case wire.Seated() if (seat := self._seats.get(message.session)) and seat.saved.state != message.state:
                 seat.saved.state = message.state
                 self.save(seat)
-            case wire.SaveFile() | wire.ReadFile() | wire.CheckUrl():
+            case wire.SaveFile() | wire.ReadFile() | wire.ListFolder() | wire.CheckUrl():
                 return self._serve_file(message)
             case _:
                 pass
         return None
 
-    def _serve_file(self, message: wire.SaveFile | wire.ReadFile | wire.CheckUrl) -> object:
+    def _serve_file(self, message: wire.SaveFile | wire.ReadFile | wire.ListFolder | wire.CheckUrl) -> object:
         seat = self._seats.get(message.session)
         if not (seat and (files := seat.session.files)):
             raise FleetError(Code.UNAVAILABLE, "The session's client has not called since the supervisor restarted.")
@@ -179,5 +179,7 @@ class Seats:
                 return files.save(message)
             case wire.ReadFile():
                 return files.read(message.path, message.offset, message.length)
+            case wire.ListFolder():
+                return files.list_folder(message.path)
             case wire.CheckUrl():
                 return bool(checked_url(message.url, files))

@@ -159,6 +159,7 @@ def _checked(request: Request, tool: BrowserTool) -> tuple[dict[str, Any], float
     files = request.files
     checks: dict[str, Callable[[str], str]] = {
         "read": files.to_read,
+        "upload": files.to_upload,
         "write": files.to_write,
         "folder": files.to_fill,
         "url": lambda url: checked_url(url, files),

@@ -135,6 +135,7 @@ class Observation(StoredInFrame, rename="camel"):
     """How many elements may have an `ElementInternals` that the probe came too late for."""
     restyled: bool = False
     scrolled: bool = False
+    first_words: str = ""
     is_unexplained: bool = False
     """It got input, has shown nothing for it, and has made no request in the background."""
 

@@ -11,11 +11,12 @@ from typing import Any
 
 from ...shared.channel import Channel
 from ...shared.errors import FleetError
-from ...shared.wire import CheckUrl, ReadFile, Saved, SaveFile
+from ...shared.wire import CheckUrl, ListFolder, ReadFile, Saved, SaveFile
 
 CHUNK = 4 * 1024 * 1024
 SECONDS = 60
 COPY_SECONDS = 3_600
+_Listing: Any = list[list[str]] | None
 MOST_DOWNLOADS = 1_000
 """How many are remembered by name."""
 
@@ -81,14 +82,33 @@ class Files:
 
     async def fetch(self, path: str) -> Path:
         """A local copy under the same name. It is kept for a while, since a page may read a chosen file later."""
+        copy = self._place_for_copy(path)
+        await self._copy(path, copy)
+        return copy
+
+    async def list_folder(self, path: str) -> list[list[str]] | None:
+        """The files under it, each by the parts of its path. None if it is no folder."""
+        return await self._channel.ask(ListFolder(self._session, path), _Listing, SECONDS)
+
+    async def fetch_folder(self, path: str, files: list[list[str]]) -> Path:
+        folder = self._place_for_copy(path)
+        for parts in files:
+            copy = folder.joinpath(*parts)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            await self._copy("/".join([path, *parts]), copy)
+        return folder
+
+    def _place_for_copy(self, path: str) -> Path:
         while self._copies and self._copies[0][0] < time.monotonic() - COPY_SECONDS:
             self.discard(self._copies.popleft()[1])
         copy = self.new_folder() / PurePath(path).name
         self._copies.append((time.monotonic(), copy.parent))
+        return copy
+
+    async def _copy(self, path: str, copy: Path) -> None:
         with copy.open("wb") as file:
             async for chunk in self._chunks(path):
                 file.write(chunk)
-        return copy
 
     async def read(self, path: str, most: int = sys.maxsize) -> bytes:
         """Up to `most` bytes of it."""

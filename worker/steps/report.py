@@ -12,6 +12,7 @@ from ...shared.replies.records import (
     Phrase,
     Value,
 )
+from ..page.records import Observation
 from ..tabs.tab import Tab
 
 
@@ -27,6 +28,7 @@ class Report:
         self.says_no_change = True
         self.restyled = False
         self.scrolled = False
+        self.first_words = ""
         self.has_acted = False
         self.position: BatchPosition | None = None
 
@@ -56,10 +58,11 @@ class Report:
         if pending is not None:
             self.pending = pending
 
-    def note_unread(self, *, restyled: bool, scrolled: bool) -> None:
+    def note_unread(self, seen: Observation) -> None:
         """Changes that a person may see, and no outline shows."""
-        self.restyled |= restyled
-        self.scrolled |= scrolled
+        self.restyled |= seen.restyled
+        self.scrolled |= seen.scrolled
+        self.first_words = seen.first_words or self.first_words
 
     def show_snapshot(self, tab: Tab, snapshot: PageSnapshot) -> None:
         self.page = tab

@@ -14,15 +14,17 @@ from ...shared.replies.records import (
     StepResult,
     TabEvent,
     Text,
-    Unread,
     phrase,
 )
 from ...shared.text import byte_size
+from ..snapshots.matching import shows
+from ..snapshots.outline import Line
 from ..snapshots.showing import with_joined_rows
 from ..tabs.logs import ConsoleEntry
 from ..tabs.tab import Tab
 from .page_view import PageView
 from .readiness import dialog_values
+from .report import Report
 from .step import Step
 
 HEADING_BYTES = 100
@@ -91,19 +93,24 @@ def _join_rows(step: Step, tab: Tab, result: StepResult) -> None:
             )
 
 
-def _unread(step: Step, tab: Tab) -> Unread | None:
-    if step.report.has_acted and any("[pixels]" in line.states for line in tab.view.lines):
-        return "canvas"
-    if step.report.scrolled:
-        return "scroll"
-    return "look" if step.report.restyled else None
+def _unread(report: Report, lines: list[Line]) -> Phrase | None:
+    """What a person may have seen change, though the outline is the same."""
+    if report.first_words and not shows(lines, report.first_words):
+        return phrase(
+            "No text or control has changed, though {words:q} may have shown for a moment.", words=report.first_words
+        )
+    if report.has_acted and any("[pixels]" in line.states for line in lines):
+        return phrase("No text or control changed, but a canvas may have: see it with {browser_take_screenshot}.")
+    if report.scrolled:
+        return phrase("The page scrolled. No text or control changed.")
+    return phrase("No text or control changed, though the page may look different.") if report.restyled else None
 
 
 def _add_page(step: Step, tab: Tab, result: StepResult) -> None:
     view = PageView(tab, step.session.tabs.seen(tab).note_page(), step.session.refs)
     if view.is_unchanged:
         if step.report.says_no_change and not (result.page and result.page.is_news):
-            result.view = Changes([], _unread(step, tab))
+            result.view = Changes([], _unread(step.report, tab.view.lines))
         return
     taken = byte_size(render(result, step.settings.tools, step.reply_limit)) + HEADING_BYTES
     result.view = view.within(max(step.reply_limit - taken, min(LEAST_PAGE_BYTES, step.reply_limit // 4)))

@@ -142,12 +142,10 @@ class Settler:
 
     def _record(self, tab: Tab, last: Sequence[Observation], seen: Sequence[Observation]) -> None:
         self._report.show_changes(tab, _pending(tab, last))
-        self._report.note_unread(
-            restyled=any(each.restyled for each in seen), scrolled=any(each.scrolled for each in seen)
-        )
         if refusal := self.policy_refusal(tab):
             self._report.add(phrase_of(refusal))
         for each in seen:
+            self._report.note_unread(each)
             for invalid in each.invalid:
                 template = "The browser's validation blocked the form. {field}: {message}"
                 self._report.say(template, field=invalid.field.as_element(), message=invalid.message)

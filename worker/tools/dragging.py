@@ -108,7 +108,7 @@ def _where(landing: Landing) -> Phrase:
     if landing.next:
         template += ", before {next:q40}"
     return phrase(
-        f"{template}.",
+        template + ".",
         position=landing.position,
         total=landing.total,
         list=landing.list,

@@ -21,6 +21,7 @@ from ..steps.targets import Target
 from ..tabs.tab import Tab
 from ..tabs.view import Document
 from . import documents
+from .editors import undrawn_text
 from .handlers import handler
 from .reading import HEADROOM, name_of_part, scope_of
 
@@ -162,6 +163,8 @@ def _formatted(step: Step, table: Table, format: str) -> str:
 
 
 async def _extract(step: Step, tab: Tab, target: Target | None, format: str) -> Reading:
+    if target and format == "markdown" and (code := await undrawn_text(step, target)) is not None:
+        return Reading(code, is_costly=True)
     extraction = Extraction(step, tab)
     document, element = (target.document, target.id) if target else (tab.view.documents()[0], None)
     async with step.checks.reading(target) if target else contextlib.nullcontext():
@@ -173,7 +176,10 @@ async def _extract(step: Step, tab: Tab, target: Target | None, format: str) -> 
             template = "There is no table, grid or repeated list {place}. Leave `format` out to get the text."
             place = phrase("at {named}", named=target.named) if target else phrase("on the page")
             raise StepError(Code.NOT_FOUND, template, place=place)
-    return Reading(text, extraction.notes, extraction.is_costly)
+    notes = [*extraction.notes]
+    if not target and any(line.role == "textbox" and "[virtual]" in line.states for line in tab.view.lines):
+        notes.append(phrase("An editor may hold more lines than it shows: give its {ref_argument} to get them all."))
+    return Reading(text, notes, extraction.is_costly)
 
 
 async def _read_page(step: Step, tool: browser.Read) -> Reading:

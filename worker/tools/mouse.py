@@ -13,10 +13,7 @@ from ..page.records import DroppedFile, Point, Refused
 from ..steps.prompts import clear_prompt
 from ..steps.step import PressMissed, Step
 from ..steps.targets import Ready, Target
-from .dragging import drag
 from .handlers import handler
-
-__all__ = ["drag"]
 
 LARGEST_DROP = 50 * 2**20
 MOST_PRESSES = 3

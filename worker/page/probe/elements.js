@@ -31,7 +31,7 @@ const note = (node, trait, present) => {
 };
 
 export function watchElements() {
-  const { Document, Element, ElementInternals, EventTarget, HTMLAnchorElement, HTMLElement, ShadowRoot, SVGElement, document } = window;
+  const { Document, Element, ElementInternals, EventTarget, HTMLElement, ShadowRoot, SVGElement, document } = window;
   hookMethod(Element.prototype, "attachShadow", () => (root) => note(root, "shadowRoot", true));
   // These may bring declarative shadow roots, which no call announces.
   const noteMarkup = () => note(document, "markup", true);
@@ -44,12 +44,11 @@ export function watchElements() {
       hookSetter(prototype, name, (element, values) => () => note(element, name, typeof values[0] === "function"));
     });
   });
-  // An anchor with no address is a link if it listens to the mouse.
+  // An anchor with no address, or a word in a line, is a control if it listens to the mouse.
   const inherits = method(window.Object.prototype, "isPrototypeOf");
-  const hasAttribute = method(Element.prototype, "hasAttribute");
   hookMethod(EventTarget.prototype, "addEventListener", (target, values) => {
     if (values[0] !== "click" && values[0] !== "mousedown" && values[0] !== "mouseup") return;
-    if (inherits(HTMLAnchorElement.prototype, target) && !hasAttribute(target, "href")) note(target, "listener", true);
+    if (inherits(HTMLElement.prototype, target)) note(target, "listener", true);
   });
   if (SETTINGS.late) {
     each(method(Document.prototype, "querySelectorAll")(document, "*"), (/** @type {any} */ element) => {

@@ -93,7 +93,7 @@ export function followTimers() {
   hookScheduler("setTimeout", timers, (callback, delay) => beginTimer(callback, delay, false));
   hookScheduler("setInterval", timers, (callback, delay) => beginTimer(callback, delay, true));
   hookScheduler("requestAnimationFrame", frames, beginFrame);
-  hookScheduler("requestIdleCallback", idlers, (callback) => beginTimer(callback, 0, false));
+  hookScheduler("requestIdleCallback", idlers, beginFrame);
   hookCancel("cancelIdleCallback", idlers);
   hookCancel("clearTimeout", timers);
   hookCancel("clearInterval", timers);

@@ -6,7 +6,7 @@ import { guardPresses } from "./guard.js";
 import { controlAround, identityOf, readAsResultOf } from "./identity.js";
 import { probe } from "./probe.js";
 import { UNDRAWN } from "./sight.js";
-import { words } from "./text.js";
+import { squeeze, words } from "./text.js";
 import { now, runsScripts } from "./time.js";
 import { learnFromTimers } from "./timers.js";
 import { catchUpWithProbe } from "./traits.js";
@@ -17,6 +17,7 @@ import { catchUpWithProbe } from "./traits.js";
 export const TIMER_GRACE = 100;
 const AFTER_SCROLLING = 35;
 const LONGEST_ACTION = 60_000;
+const LONGEST_NOTICE = 120;
 const MOST_TOUCHED = 50;
 const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true };
 const SHOWING = words("hidden open aria-expanded aria-checked aria-selected aria-pressed aria-hidden aria-busy");
@@ -30,6 +31,8 @@ export class Action {
   touched = [];
   /** @type {{element: Element, time: number}[]} Where it has changed anything else, such as a class or a spinner. */
   restyled = [];
+  /** The first words that it put up, which may be gone when the page is read. */
+  firstWords = "";
   /** Whether it has changed a field's value. */
   hasEdited = false;
   hasScrolled = false;
@@ -86,6 +89,12 @@ const changesContent = ({ type, attributeName, addedNodes, removedNodes }) => {
   return type === "characterData" || [addedNodes, removedNodes].some((nodes) => Array.prototype.some.call(nodes, hasContent));
 };
 
+/** @type {(element: Element) => string} If they are few. */
+const wordsIn = (element) => {
+  const text = dom.childElementCount(element) < 5 ? squeeze(dom.textContent(element) ?? "") : "";
+  return text.length <= LONGEST_NOTICE ? text : "";
+};
+
 const observer = new MutationObserver((mutations) => {
   dirty = true;
   if (!action || !probe.isCaused()) return;
@@ -100,6 +109,7 @@ const observer = new MutationObserver((mutations) => {
       if (element && !UNDRAWN.has(dom.localName(element))) list.push({ element, time });
     }
   }
+  action.firstWords ||= action.touched.length ? wordsIn(action.touched[0].element) : "";
   action.touched = action.touched.slice(-MOST_TOUCHED);
   action.restyled = action.restyled.slice(-MOST_TOUCHED);
   action.steps++;

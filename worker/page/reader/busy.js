@@ -1,7 +1,7 @@
 // Signs by which a page says that it is working, in any language.
 import { dom, is } from "./dom.js";
-import { isWithin, queryEverywhere } from "./flat.js";
-import { controlAround } from "./identity.js";
+import { findAncestor, isWithin, queryEverywhere } from "./flat.js";
+import { CONTROLS, roleOf } from "./roles.js";
 import { isShown } from "./sight.js";
 
 /** @import { Action } from "./action.js" */
@@ -13,6 +13,7 @@ const STAR = /^\p{L}{0,3}\s?\[\*\]/u;
 const LONGEST_SIGN = 40;
 const SURE_MARKUP = '[aria-busy="true"], [role="progressbar"]:not([aria-valuenow]), progress:not([value])';
 const UNSURE_MARKUP = '[role="progressbar"], progress, [class*="spinner" i], [class*="skeleton" i]';
+const PICTURES = 'img[alt], :is(svg, [role="img"], [role="status"])[aria-label]';
 /** A caret and a status light are smaller. */
 const SMALLEST_SPINNER = 10;
 
@@ -22,9 +23,15 @@ export const readsAsBusy = (text) => text.length <= 2 * LONGEST_SIGN && (TRAILS_
 /** @type {(element: Element, markup: string) => Element | undefined} */
 const shownMarker = (element, markup) => [element, ...dom.querySelectorAll(element, markup)].find((each) => dom.matches(each, markup) && isShown(each));
 
+/** @type {(picture: Element) => string} */
+const labelOf = (picture) => dom.getAttribute(picture, "aria-label") ?? dom.getAttribute(picture, "alt") ?? "";
+
+/** @type {(picture: Element) => boolean} */
+const isBusyPicture = (picture) => labelOf(picture).length <= LONGEST_SIGN && TRAILS_OFF.test(labelOf(picture)) && isShown(picture);
+
 /** @type {(element: Element, action: Action) => boolean} Such as a menu's "Save as…", or a dropdown's "Choose…". */
 const mayBeLabel = (element, action) => {
-  const control = controlAround(element);
+  const control = findAncestor(element, (outer) => CONTROLS.has(roleOf(outer)));
   if (control) return !(is(control, "button") && isWithin(action.target, control));
   const around = dom.parentElement(element);
   const isBesideField = around !== null && around !== document.body && dom.querySelector(around, ":scope > * > input, :scope > input") !== null;
@@ -35,6 +42,8 @@ const mayBeLabel = (element, action) => {
 const signIn = (element, action) => {
   const text = dom.childElementCount(element) < 5 ? (dom.textContent(element)?.trim() ?? "") : "";
   if (readsAsBusy(text)) return { element, text, isSure: text.length <= LONGEST_SIGN && !mayBeLabel(element, action) };
+  const label = [element, ...dom.querySelectorAll(element, PICTURES)].filter((each) => dom.matches(each, PICTURES)).find(isBusyPicture);
+  if (label) return { element: label, text: labelOf(label), isSure: !mayBeLabel(label, action) };
   const sure = shownMarker(element, SURE_MARKUP);
   const marker = sure ?? shownMarker(element, UNSURE_MARKUP);
   return marker && { element: marker, text: "", isSure: Boolean(sure) };

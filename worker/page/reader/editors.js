@@ -1,7 +1,6 @@
 // Text goes into and out of an editor through clipboard events of our own making. An editor takes pasted text as it
 // is, where it would indent typed lines and close their brackets; and it copies its whole text, drawn or not. The
 // system's clipboard has no part in it.
-import { takeSideEffects } from "./action.js";
 import { dom, is } from "./dom.js";
 import { findAncestor, focusedElement, isWithin } from "./flat.js";
 import { elementWithId } from "./identity.js";
@@ -75,7 +74,6 @@ export const editorMethods = {
     const target = focusIn(id);
     const data = new DataTransfer();
     sendClipboardEvent(target, "copy", data);
-    takeSideEffects(); // This is no copy of the caller's.
     // An editor may leave the copying to the browser, by selecting its text in the textarea.
     const selected = is(target, "textarea") ? target.value.slice(target.selectionStart, target.selectionEnd) : "";
     const text = data.types.includes("text/plain") ? data.getData("text/plain") : selected || null;

@@ -55,6 +55,7 @@ function afterClick(event) {
 
 /** @param {ClipboardEvent} event */
 function onCopy(event) {
+  if (!event.isTrusted) return; // It reaches no clipboard.
   const focused = focusedElement();
   const field = focused && isField(focused) && !is(focused, "select") && focused.selectionStart !== null ? focused : null;
   if (field?.type === "password") return; // The browser copies nothing from it.

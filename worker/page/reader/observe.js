@@ -44,6 +44,7 @@ function reaction() {
   return {
     restyled: action.restyled.some(({ element }) => isShown(element)),
     scrolled: action.hasScrolled,
+    firstWords: action.firstWords.toWellFormed(),
     isUnexplained: action.target !== null && !hasShownEffect(action) && !probe.report().otherRequests,
   };
 }

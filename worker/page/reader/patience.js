@@ -6,7 +6,9 @@ import { isIdleTimer } from "./timers.js";
  * @typedef {object} Progress What the action has shown so far.
  * @property {number} result When it last changed what a person sees: 0 if it has not, or shows a sign of work.
  * @property {boolean} isBusy It shows such a sign.
+ * @property {boolean} mayBeBusy It shows what may be one.
  * @property {boolean} hasTouched
+ * @property {boolean} hasShownEffect
  * @property {boolean} loading Whether it is the document's own load.
  * @property {boolean} isBlank Such a document shows nothing yet.
  * @property {number} grace After a result, any timer that is due this soon is awaited.
@@ -15,8 +17,8 @@ import { isIdleTimer } from "./timers.js";
  */
 
 const LONGEST_AWAITED_TIMER = 1000;
-/** After a result. A later timer may well take the result away again, as with "Copied". */
-const LONGEST_TRIED_TIMER = 600;
+/** A later one is a session's timeout or an autosave, if the action has had any effect. */
+const LONGEST_NAMED_TIMER = 2500;
 const MOST_FRAMES_AFTER_RESULT = 20;
 const ASIDE_PATIENCE = 300;
 const JOB_PATIENCE = 1000;
@@ -47,23 +49,23 @@ const isAside = ({ url, keepalive }) => {
 };
 
 /** @type {(request: Facts, progress: Progress) => Patience} */
-const forRequest = (request, { result }) => {
+const forRequest = (request, { result, mayBeBusy }) => {
   if (request.repeats) return { until: 0, isWorthSaying: !result };
   if (isAside(request)) return result ? NONE : { until: request.started + ASIDE_PATIENCE, isWorthSaying: true };
-  return { until: result ? Math.max(result, request.started) + REQUEST_PATIENCE : Infinity, isWorthSaying: true };
+  return { until: result && !mayBeBusy ? Math.max(result, request.started) + REQUEST_PATIENCE : Infinity, isWorthSaying: true };
 };
 
 /** @type {(timer: Facts, progress: Progress) => Patience} */
-const forTimer = (timer, { result, isBusy, hasTouched, loading, isBlank, grace }) => {
+const forTimer = (timer, { result, isBusy, hasTouched, hasShownEffect, loading, isBlank, grace }) => {
   const { due = 0, delay = 0 } = timer;
   const awaited = { until: due + 500, isWorthSaying: !timer.repeats };
   if (timer.repeats && hasTouched) return NONE;
   if (result && due <= result + grace) return awaited;
   if (!result && delay <= LONGEST_AWAITED_TIMER) return awaited;
   if (isIdleTimer(timer) || timer.repeats) return NONE;
-  if (!result) return { until: isBlank || (isBusy && !loading) ? due + 500 : 0, isWorthSaying: true };
-  if (loading || delay > LONGEST_AWAITED_TIMER) return NONE;
-  return delay <= LONGEST_TRIED_TIMER ? awaited : { until: 0, isWorthSaying: true };
+  if (result) return loading || delay > LONGEST_AWAITED_TIMER ? NONE : awaited;
+  if (isBlank || (isBusy && !loading)) return awaited;
+  return { until: 0, isWorthSaying: delay <= LONGEST_NAMED_TIMER || isBusy || !hasShownEffect };
 };
 
 /** @type {(message: Facts, progress: Progress) => Patience} */

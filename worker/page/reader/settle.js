@@ -54,7 +54,16 @@ const isBlank = () => !pageText() && !document.querySelector("img, canvas, svg, 
 const progressOf = (action, sign) => {
   const { loading, grace } = action;
   const changed = action.touched.findLast(({ element }) => isShown(element))?.time ?? 0;
-  const progress = { result: sign ? 0 : changed, isBusy: Boolean(sign), hasTouched: action.touched.length > 0, loading, isBlank: false, grace };
+  const progress = {
+    result: sign?.isSure ? 0 : changed,
+    isBusy: Boolean(sign?.isSure),
+    mayBeBusy: Boolean(sign),
+    hasTouched: action.touched.length > 0,
+    hasShownEffect: hasShownEffect(action),
+    isBlank: false,
+    loading,
+    grace,
+  };
   if (!loading) return progress;
   const text = pageText();
   const isShort = text.length < 3000;
@@ -122,7 +131,7 @@ const describePending = (action, { pending, longTimer, unfollowed }) => {
   const progress = progressOf(action, sign);
   if (isParsing) notes.push({ kind: "document" });
   else if (document.readyState !== "complete" && action.loading && !progress.result) notes.push({ kind: "resources" });
-  let soonest = longTimer && longTimer > now() && !progress.result && !action.hasEdited ? longTimer : Infinity;
+  let soonest = longTimer && longTimer > now() && (progress.isBusy || !progress.hasShownEffect || progress.isBlank) ? longTimer : Infinity;
   for (const work of pending) {
     const { until, isWorthSaying } = patienceFor(work, progress);
     if (action.loading) noteUnansweredAtLoad(work, now());

@@ -11,7 +11,7 @@ from ...errors import StepError
 from ...page.records import Script
 from ...snapshots.matching import shows
 from ...steps.step import Step
-from .. import dialogs, forms, keyboard, mouse, reading, screenshots, scripts, uploads, waiting
+from .. import dialogs, dragging, forms, keyboard, mouse, reading, screenshots, scripts, uploads, waiting
 from ..handlers import handler
 
 
@@ -34,7 +34,7 @@ async def hover(step: Step, tool: tools.Hover) -> None:
 
 @handler
 async def drag(step: Step, tool: tools.Drag) -> None:
-    await mouse.drag(step, browser.Drag(startRef=tool.from_uid, endRef=tool.to_uid))
+    await dragging.drag(step, browser.Drag(startRef=tool.from_uid, endRef=tool.to_uid))
     await _maybe_snapshot(step, tool)
 
 
