@@ -40,7 +40,7 @@ STEPS = [
         "make a notebook",
         click("button|generic", re.compile(r"Python 3 \(ipykernel\)")),
         {"files": ["Untitled.ipynb", "towns.csv"]},
-        "Idle",
+        "| Idle",
     ),
     Step("write a cell", type_into(EMPTY_CELL, FIRST), {"cells": [FIRST], "types": ["code"]}),
     Step("run it", RUN, {"outputs": ["Hej Bodil: (Ø)\n"]}, "Hej Bodil"),

@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from ..actions import Choose, Either, Open, Read, Series, Slide, Upload, click, type_into
+from ..actions import Choose, Either, Fill, Open, Read, Series, Upload, click, type_into
 from ..judge import Running, State, Step, app
 from ..programs import PAGES, python_server, saved_state
 from ..views import Target
@@ -12,7 +12,7 @@ from ..witness import Witness
 
 
 def combobox(label: str) -> Target:
-    return Target("combobox", re.compile(label))
+    return Target("combobox", label)
 
 
 def tick(role: str, label: str) -> Either:
@@ -37,7 +37,7 @@ STEPS = [
     ),
     Step(
         "set a slider",
-        Slide(Target("slider", re.compile("Margin")), "25", ["ArrowRight"] * 3),
+        Fill((Target("slider", re.compile("Margin")), "25")),
         {"margin": 25},
         "margin is 25",
     ),
