@@ -116,7 +116,7 @@ async def test_what_was_copied_is_told(agent, show, copy):
         ("", "The page did not change."),
         ("document.body.className = 'dark'", "may look different"),
         ("this.innerText = 'Saved'; setTimeout(() => this.innerText = 'Go', 500)", '"Saved" may have shown'),
-        ("scrollTo(0, 900)", "The page scrolled."),
+        ("window.scrollTo(0, 900)", "The page scrolled."),
     ],
 )
 async def test_no_change_is_claimed_only_if_a_person_would_see_none(agent, show, effect, expected):

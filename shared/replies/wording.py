@@ -88,7 +88,7 @@ NOTES = {
 
 STATES = {
     "pixels": "[pixels only: see it with {browser_take_screenshot}]",
-    "pdf": "[a PDF: get its text with {browser_read}]",
+    "pdf": "[get its text with {browser_read}]",
     "virtual": "[renders only the rows in view: get the rest with {browser_read}]",
 }
 

@@ -220,7 +220,7 @@ export function buildTree() {
   forgetReading();
   catchUpWithProbe();
   if (isPdf()) {
-    const pdf = { ...makeNode(document.documentElement, "document"), states: " [pdf]" };
+    const pdf = { ...makeNode(document.documentElement, "document", "PDF"), states: " [pdf]" };
     return { ...makeNode(null, ""), children: [pdf] };
   }
   /** @type {Set<Element>} */
