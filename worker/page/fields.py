@@ -74,7 +74,7 @@ class DropdownState(msgspec.Struct, rename="camel"):
     marked: list[str] | None
     """The options on show that are marked as selected, if any has such a state."""
     backing: list[str] | None
-    """What is selected in the hidden select behind it, if there is one."""
+    """What is selected in the hidden select behind it, if there is one that names its options."""
 
 
 class DrawnOption(msgspec.Struct):

@@ -27,13 +27,19 @@ def held_by(state: DropdownState) -> list[str]:
         return state.backing
     if state.standing:
         return state.marked or []
-    return [*(state.chips or state.shown), *filter(None, [state.text])]
+    shown = state.chips or state.shown
+    is_repeated = set(_pieces(state.text)) <= set(shown) or state.text in shown
+    return [*shown, state.text] if state.text and not is_repeated else shown
+
+
+def _pieces(text: str) -> list[str]:
+    return re.split(r"[,;、] ?", text)
 
 
 def holds(state: DropdownState, *names: str) -> bool:
     """Whether it holds an option of any of these names. Several may be shown as one text."""
     held = held_by(state) if state.backing is not None or state.standing else [*state.shown, state.text]
-    pieces = {piece.casefold() for text in held for piece in [text, *re.split(r"[,;、] ?", text)]}
+    pieces = {piece.casefold() for text in held for piece in [text, *_pieces(text)]}
     return any(name.casefold() in pieces for name in names if name)
 
 
@@ -212,8 +218,8 @@ class Dropdown:
         self._has_searched = False
 
     def _has(self, state: DropdownState, *names: str) -> bool:
-        """Text in its input does not count, since that may only have been typed."""
-        return holds(state, *names) and not (state.backing is None and state.text)
+        """Text in its search field does not count, since that may only have been typed."""
+        return holds(state, *names) and not (state.backing is None and state.text and state.searchable)
 
     async def _add(self, wanted: str) -> DrawnOption | None:
         """None if it is held already: a second click would take it away again."""

@@ -8,7 +8,7 @@ import { labelHint, labelsOf, nameOf, readText } from "./names.js";
 import { Refusal } from "./resolve.js";
 import { roleOf } from "./roles.js";
 import { UNDRAWN, isShown } from "./sight.js";
-import { isDisabled } from "./states.js";
+import { checkedState, isDisabled } from "./states.js";
 import { squeeze, words } from "./text.js";
 import { nextFrame, nextTurn, now } from "./time.js";
 import { elementsUnder, fieldsWithin, findWithin, idFor, isBackingField, isConcealed, isTextField, standInFor, wrappersOf } from "./widgets.js";
@@ -126,7 +126,7 @@ const labelOf = (option) => ((is(option, "input") ? "" : readText(option)) || na
 
 /** @type {(option: Element) => boolean | null} */
 const markOn = (option) => {
-  if (is(option, "input")) return option.checked;
+  if (is(option, "input")) return checkedState(option) === "true";
   const { checked, selected } = ariaOf(option);
   return token(checked ?? selected) ? isOn(checked ?? selected) : null;
 };
@@ -232,6 +232,13 @@ const backingSelectOf = (control) => {
   return selects.find((select) => isBackingField(select) && partsOfControl(control).includes(standInFor(select) ?? select));
 };
 
+/** @type {(select: HTMLSelectElement) => string[] | null} Null if it carries only keys, which name no option. */
+const labelsHeldBy = (select) => {
+  const chosen = [...select.selectedOptions];
+  if (chosen.some((option) => option.value && !squeeze(option.label))) return null;
+  return chosen.map((option) => squeeze(option.label).toWellFormed()).filter(Boolean);
+};
+
 /** @type {(control: Element, list: Element | undefined) => {text: string, element: Element}[]} */
 const shownBy = (control, list) => {
   const isAside = (/** @type {Element} */ element) => element === list || isField(element) || is(element, "label") || is(element, "legend") || "live" in ariaOf(element);
@@ -286,7 +293,7 @@ function dropdownState(id) {
     shown: shown.map(({ text }) => text),
     chips: shown.filter(({ element }) => removerOf(control, element)).map(({ text }) => text),
     marked: options.some((option) => markOn(option) !== null) ? options.filter(markOn).map(labelOf) : null,
-    backing: select ? [...select.selectedOptions].map((option) => squeeze(option.label).toWellFormed()).filter(Boolean) : null,
+    backing: select ? labelsHeldBy(select) : null,
   };
 }
 

@@ -158,7 +158,7 @@ export function isChecked(id) {
   if (!toggle || !dom.isConnected(toggle)) return null;
   if (kindOf(toggle) !== "toggle") throw new Refusal("no_toggle");
   const aria = ariaOf(toggle);
-  return checkedState(toggle, { checked: aria.checked ?? aria.selected }) === "true";
+  return checkedState(toggle, is(toggle, "input") ? aria : { checked: aria.checked ?? aria.selected }) === "true";
 }
 
 /** @param {number} id Each way to write what it holds. */

@@ -1,11 +1,12 @@
 // The page as Markdown. A frame becomes a placeholder line, which the worker fills in.
-import { is, isElement, isField, isText } from "./dom.js";
+import { dom, is, isElement, isField, isText } from "./dom.js";
 import { markerOf } from "./generated.js";
 import { identityOf } from "./identity.js";
 import { FRAME_ROLES } from "./leaves.js";
 import { markOf, protectSpaces, restoreSpaces } from "./prose.js";
 import { isToggle } from "./roles.js";
 import { partsOf, showsText, sightOf } from "./sight.js";
+import { checkedState } from "./states.js";
 import { MARKS, squeeze, words } from "./text.js";
 import { valueOf } from "./values.js";
 
@@ -19,6 +20,7 @@ import { valueOf } from "./values.js";
 
 const INDENT = "\ufdd0";
 const FRAME = "\ufdd3";
+const TICKED_ROLES = words("checkbox radio switch menuitemcheckbox menuitemradio");
 const WITHOUT_PARTS = words("input textarea select img iframe frame embed video audio");
 
 /** @type {(text: string) => string} */
@@ -63,6 +65,12 @@ const codeBlock = (text) => {
 /** @type {(rows: string[][]) => string} */
 export const markdownCode = (rows) => codeBlock(rows.map(([line]) => line.replaceAll(" ", INDENT).replaceAll("\t", "\ufdd1")).join("\n"));
 
+/** @type {(element: Element) => boolean} */
+const isDrawnToggle = (element) => TICKED_ROLES.has(dom.getAttribute(element, "role") ?? "");
+
+/** @type {(toggle: Element) => string} */
+const tickOf = (toggle) => (checkedState(toggle) === "true" ? "[x] " : "[ ] ");
+
 /** @type {(sight: Sight, isPlain: boolean) => string | null} Null unless it is an element whose children are not its content. */
 const leafText = (sight, isPlain) => {
   const { element, tag } = sight;
@@ -72,7 +80,7 @@ const leafText = (sight, isPlain) => {
   if (!sight.visible) return "";
   if (is(element, "img") && isPlain) return sight.faded ? "" : ` ${element.alt} `;
   if (is(element, "img")) return element.alt && !sight.faded ? `![${squeeze(element.alt)}](${element.src.startsWith("data:") ? "" : element.src})` : "";
-  if (is(element, "input") && isToggle(element)) return element.checked ? "[x] " : "[ ] ";
+  if (is(element, "input") && isToggle(element)) return tickOf(element);
   return isField(element) ? ` ${protectSpaces(valueOf(element), sight)} ` : "";
 };
 
@@ -123,6 +131,7 @@ const finish = (visit, isPlain) => {
     inner += joinsLines ? text.slice(1) : text;
     if (text) endsLine = text.endsWith("\n");
   }
+  if (sight.visible && isDrawnToggle(sight.element) && !/\[[x ]\] /.test(inner)) inner = tickOf(sight.element) + inner;
   if (!isPlain) return { sight, text: format(visit, inner, children) };
   return { sight, text: sight.inline && sight.tag !== "br" ? inner : ` ${inner} ` };
 };

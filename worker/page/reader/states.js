@@ -28,10 +28,33 @@ export const disablesContent = (element, tag, aria) =>
 export const isDisabled = (element) =>
   dom.matches(element, ":disabled") || findAncestor(element, (outer) => disablesContent(outer, dom.localName(outer), ariaOf(outer))) !== null;
 
-/** @type {(element: Element, aria: Aria) => "true" | "false" | "mixed"} */
-export const checkedState = (element, aria) => {
-  if (is(element, "input") && isToggle(element)) return element.indeterminate && element.type === "checkbox" ? "mixed" : `${element.checked}`;
-  return token(aria.checked) === "mixed" ? "mixed" : `${isOn(aria.checked)}`;
+/** @typedef {"true" | "false" | "mixed"} Checked */
+
+/** @type {WeakMap<Element, {native: Checked, stated: Checked, believed: Checked}>} As each was last read. */
+const twoFold = new WeakMap();
+
+/**
+ * A page may keep up only one of `checked` and `aria-checked`, so the one that changed last counts.
+ * @type {(input: HTMLInputElement, native: Checked, stated: Checked) => Checked}
+ */
+const reconcile = (input, native, stated) => {
+  const last = twoFold.get(input);
+  let believed = last?.believed ?? (native === "false" && !input.defaultChecked ? stated : native);
+  if (last && last.native !== native) believed = native;
+  if (last && last.stated !== stated) believed = stated;
+  if (native === stated) believed = native;
+  twoFold.set(input, { native, stated, believed });
+  return believed;
+};
+
+/** @type {(element: Element, aria?: Aria) => Checked} */
+export const checkedState = (element, aria = ariaOf(element)) => {
+  /** @type {Checked} */
+  const stated = token(aria.checked) === "mixed" ? "mixed" : `${isOn(aria.checked)}`;
+  if (!is(element, "input") || !isToggle(element)) return stated;
+  /** @type {Checked} */
+  const native = element.indeterminate && element.type === "checkbox" ? "mixed" : `${element.checked}`;
+  return token(aria.checked) ? reconcile(element, native, stated) : native;
 };
 
 /** @type {(root: Document | ShadowRoot) => Set<Element | null>} */
