@@ -66,6 +66,12 @@ async def test_a_field_under_its_own_value(agent, show):
     assert await agent.js("log") == ["open"]
 
 
+async def test_a_button_that_its_own_file_input_fills(agent, show):
+    await show("""<a role=button tabindex=0 aria-label=Pick style="position: relative; padding: 9px">+
+      <input type=file style="position: absolute; inset: 0; width: 100%; opacity: 0"></a>""")
+    assert "file chooser is open" in await agent.click(ref="a")
+
+
 async def test_a_scaled_frame_of_another_site(agent, site, show):
     inner = site.page(
         """<button style="margin: 200px 0 0 400px" onclick="this.after('Paid')">Pay</button>""", elsewhere=True

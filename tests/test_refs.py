@@ -173,3 +173,12 @@ async def test_a_cover_that_appears_under_the_mouse_is_not_clicked(agent, show):
       <div id=cover hidden style='position: fixed; inset: 0'>Subscribe</div>""")
     assert "Subscribe" in await agent.fails("not_actionable", "browser_click", ref=page.ref("Pay"))
     assert await agent.js("log") == []
+
+
+async def test_a_record_outlasts_the_buttons_that_show_under_the_pointer(agent, show):
+    page = await show(
+        """<ul><li><button id=tool>Convert</button><input aria-label=Code><li><input aria-label=Code></ul>"""
+    )
+    await agent.js("tool.hidden = true")
+    await agent.type(ref=page.ref("Code"), text="1")
+    assert await agent.js("document.querySelector('input').value") == "1"

@@ -97,6 +97,16 @@ async def test_a_request_that_is_answered_over_an_open_stream(agent, site, show,
     assert "Result" in await agent.click(element="Go")
 
 
+async def test_an_answer_that_starts_a_stopwatch_is_not_the_last(agent, show):
+    await show(f"""{SHOW}<button onclick="socket.send(0); socket.send(1200)">Go</button><script>let watch;
+      const socket = new WebSocket(`ws://${{location.host}}/ws`);
+      socket.onmessage = event => {{
+        show(event.data);
+        if (watch) clearInterval(watch); else watch = setInterval(() => show(Date.now()), 50);
+      }}</script>""")
+    assert "answer after 1200" in await agent.click(element="Go")
+
+
 async def test_rows_that_load_after_scrolling_are_awaited(agent, show):
     await show(f"""<div style="height: 9000px">Rows</div>{SHOW}<hr id=end>
       <script>new IntersectionObserver(([seen]) => seen.isIntersecting && get('/slow?ms=200&text=Result').then(show)).observe(end)</script>""")

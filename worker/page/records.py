@@ -42,7 +42,18 @@ class Refused(msgspec.Struct):
 
 class Pending(msgspec.Struct, frozen=True):
     kind: Literal[
-        "document", "resources", "request", "job", "answer", "socket", "timer", "frames", "sign", "words", "unfollowed"
+        "document",
+        "app",
+        "resources",
+        "request",
+        "job",
+        "answer",
+        "socket",
+        "timer",
+        "frames",
+        "sign",
+        "words",
+        "unfollowed",
     ]
     label: str = ""
     url: str = ""

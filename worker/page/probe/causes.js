@@ -3,7 +3,7 @@
 // JavaScript has no way to follow a cause through promises, so this works the other way round. While an action is
 // open, all new work counts as its doing, unless it starts inside a callback that is known not to be: a timer, an
 // answer or a message that was already due. That is how polling and idle sockets stay out.
-import { SafeSet, append, bare, inNextTurn, now, then } from "./builtins.js";
+import { SafeMap, SafeSet, append, bare, inNextTurn, now, then } from "./builtins.js";
 import { attempt } from "./hooks.js";
 
 /**
@@ -17,12 +17,12 @@ import { attempt } from "./hooks.js";
  * @property {string} [site] Tells a timer that the page sets again and again from others.
  * @property {number} [fired]
  * @property {number} [framesBefore]
- * @property {boolean} [hasSequel] Its callback has started more work.
+ * @property {boolean} [hasSequel] Its callback has started work that takes a while.
  * @property {"socket" | "stream" | "worker"} [peer] Who owes an answer.
  * @property {boolean} [isUnasked] The peer was sent nothing, but may pass on the result of a request.
  * @property {boolean} [isPromised] That request's status says that its result is still to come.
  * @property {boolean} [isChatty] The peer was talking anyway.
- * @property {boolean} [isMute] The peer left the last message unanswered.
+ * @property {boolean} [isMute] The peer has left a message unanswered before.
  * @property {number} [firstAnswered]
  * @property {number} [answered]
  * @property {number} [pause] The longest between two answers.
@@ -31,8 +31,8 @@ import { attempt } from "./hooks.js";
  * @property {boolean} [fromInterval]
  *
  * @typedef {{action: Action | null, cause: Work | null, depth: number, delay: number, path: string, facts: Facts}} Work
- * @typedef {{pending: Set<Work>, steps: number, longTimer: number, otherRequests: number, fired: Facts[], onProgress: () => void}} Action
- * @typedef {{steps: number, longTimer: number | null, otherRequests: number, pending: Facts[]}} Report
+ * @typedef {{pending: Set<Work>, steps: number, longTimer: number, otherRequests: number, fired: Facts[], intervals: Map<number, number>, onProgress: () => void}} Action
+ * @typedef {{steps: number, longTimer: number | null, otherRequests: number, lastInterval: number, pending: Facts[]}} Report
  */
 
 /** @type {Work} */
@@ -47,7 +47,7 @@ let running = null;
 /** @param {() => void} onProgress */
 export function openAction(onProgress) {
   running = null;
-  action = { pending: new SafeSet(), steps: 0, longTimer: 1 / 0, otherRequests: 0, fired: bare([]), onProgress };
+  action = { pending: new SafeSet(), steps: 0, longTimer: 1 / 0, otherRequests: 0, fired: bare([]), intervals: new SafeMap(), onProgress };
   return action;
 }
 
@@ -80,7 +80,7 @@ export function begin(kind, details) {
   const facts = bare({ fromInterval: running?.facts.fromInterval, ...details, kind, started: now() });
   const cause = running && running.depth < LONGEST_CHAIN ? running : null;
   const work = { action, cause, depth: cause ? cause.depth + 1 : 1, delay: -1, path: "", facts };
-  if (running) running.facts.hasSequel = true;
+  if (running && kind !== "frame" && (kind !== "timer" || details.site)) running.facts.hasSequel = true;
   action.pending.add(work);
   action.steps++;
   return work;
@@ -129,10 +129,12 @@ export function follow(promise, work, onValue = null) {
   return derived;
 }
 
-/** @returns {Report} */
+/** @returns {Report} `lastInterval` is when the newest of the action's intervals that still run began. */
 export function report() {
   /** @type {Facts[]} */
   const pending = bare([]);
   action?.pending.forEach((work) => append(pending, work.facts));
-  return bare({ steps: action?.steps ?? 0, longTimer: action?.longTimer ?? null, otherRequests: action?.otherRequests ?? 0, pending });
+  let lastInterval = 0;
+  action?.intervals.forEach((started) => (lastInterval = started));
+  return bare({ lastInterval, steps: action?.steps ?? 0, longTimer: action?.longTimer ?? null, otherRequests: action?.otherRequests ?? 0, pending });
 }

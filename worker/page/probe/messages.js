@@ -4,10 +4,12 @@ import { BACKGROUND, arrive, begin, currentAction, currentWork, enter, finish, i
 import { hookConstructor, hookMethod } from "./hooks.js";
 
 /** @import { Facts, Work } from "./causes.js" */
-/** @typedef {{facts: Partial<Facts>, question: Work, heard: number}} Peer */
+/** @typedef {{facts: Partial<Facts>, question: Work, heard: number, isMute: boolean}} Peer */
 
 /** No reply is made this soon after an answer, so a message that recent was none. */
 const CHATTER = 200;
+/** A longer one is the time that some work took, and not the rhythm of a stream. */
+const LONGEST_PAUSE = 700;
 
 /** @type {WeakMap<object, Peer>} */
 const peers = new SafeWeakMap();
@@ -21,7 +23,7 @@ function onMessage(peer) {
   enter(peer.question);
   if (!action) return;
   const pause = peer.heard - (facts.answered ?? peer.heard);
-  if (pause > (facts.pause ?? 0)) facts.pause = pause;
+  if (pause > (facts.pause ?? 0) && pause < LONGEST_PAUSE) facts.pause = pause;
   facts.answered = peer.heard;
   facts.firstAnswered ??= peer.heard;
   if (action === currentAction()) action.onProgress();
@@ -31,7 +33,7 @@ function onMessage(peer) {
 const watch = (target, facts) => {
   const known = peers.get(target);
   if (known) return known;
-  const peer = { facts, question: BACKGROUND, heard: -1 / 0 };
+  const peer = { facts, question: BACKGROUND, heard: -1 / 0, isMute: false };
   peers.set(target, peer);
   listen(target, "message", () => onMessage(peer), true);
   return peer;
@@ -43,12 +45,11 @@ const expectAnswer = (peer, details = {}) => {
   const last = peer.question;
   const isFollowUp = last.action === currentAction();
   const isChatty = isFollowUp ? last.facts.isChatty : now() - peer.heard < CHATTER;
-  const wasIgnored = last.action !== null && !last.facts.isUnasked && !last.facts.answered;
-  const isMute = !details.isUnasked && (isFollowUp ? last.facts.isMute : wasIgnored);
+  if (!isFollowUp && last.action !== null && !last.facts.isUnasked && !last.facts.answered) peer.isMute = true;
   // An acknowledgement of what the peer has just said is no new question.
   if (isFollowUp && last.facts.answered && currentWork() === last) return;
   finish(last);
-  peer.question = begin("message", { ...peer.facts, ...details, isChatty, isMute });
+  peer.question = begin("message", { ...peer.facts, ...details, isChatty, isMute: peer.isMute && !details.isUnasked });
 };
 
 /** @param {boolean} isPromised A request has been answered, and any open channel may bring what follows from it. */

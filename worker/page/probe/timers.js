@@ -6,6 +6,7 @@ import { hookMethod } from "./hooks.js";
 /** @import { Work } from "./causes.js" */
 
 const LONGEST_TIMER = 5000;
+const LONGEST_TICK = 1000;
 const MOST_FIRED = 100;
 const SITE_CHARACTERS = 120;
 const MOST_FRAMES = 60; // An animation loop asks for frames for ever.
@@ -76,6 +77,7 @@ const hookScheduler = (name, table, beginWork) =>
       id = result;
       work = beginWork(callback, values[1]);
       if (work.action) table.set(id, work);
+      if (name === "setInterval" && work.delay <= LONGEST_TICK) work.action?.intervals.set(id, now());
     };
   });
 
@@ -84,6 +86,8 @@ const hookCancel = (name, table) =>
   hookMethod(window, name, (_, values) => {
     finish(table.get(values[0]) ?? BACKGROUND);
     table.delete(values[0]);
+    const action = currentAction();
+    if (name !== "cancelAnimationFrame" && action?.intervals.delete(values[0])) action.onProgress();
   });
 
 export function followTimers() {

@@ -21,6 +21,7 @@ const LONGEST_NOTICE = 120;
 const MOST_TOUCHED = 50;
 const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true };
 const SHOWING = words("hidden open aria-expanded aria-checked aria-selected aria-pressed aria-hidden aria-busy");
+const COMMANDS = words("button link menuitem generic");
 const CONTENT = "img, canvas, video, iframe, input, select, textarea, button, [aria-label]";
 
 export class Action {
@@ -35,6 +36,8 @@ export class Action {
   firstWords = "";
   /** Whether it has changed a field's value. */
   hasEdited = false;
+  /** Whether it has pressed a button or Enter. */
+  isCommand = false;
   hasScrolled = false;
   /** When a scrolling that is still going on last moved. */
   scrolling = 0;
@@ -180,9 +183,17 @@ const targetOf = (event) => {
 };
 
 /** @param {Event} event */
+function isCommand(event) {
+  if (event instanceof KeyboardEvent) return event.key === "Enter";
+  const control = event.type === "pointerdown" ? controlAround(targetOf(event)) : null;
+  return control !== null && COMMANDS.has(identityOf(control)?.role ?? "") && !dom.matches(control, "[aria-expanded], [aria-haspopup]");
+}
+
+/** @param {Event} event */
 function onInput(event) {
   if (!action) return;
   action.hasEdited ||= event.type === "input";
+  action.isCommand ||= isCommand(event);
   if (action.target) return;
   action.target = targetOf(event);
   action.titles = identityOf(controlAround(action.target))?.titles ?? [];

@@ -9,5 +9,7 @@ export const movingAnimations = (since) =>
     const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
     const isShort = Number(effect?.getComputedTiming().endTime) <= LONGEST_ANIMATION;
     if (!effect || !isShort || animation.playState !== "running" || Number(animation.startTime ?? Infinity) < since - 20) return false;
-    return effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => !DECORATION.test(name)));
+    const moved = effect.getKeyframes().flatMap(Object.keys).filter((name) => !DECORATION.test(name));
+    // A scrollbar or a ripple fades, and has nothing to read.
+    return moved.some((name) => name !== "opacity") || (moved.length > 0 && Boolean(effect.target?.textContent));
   });

@@ -127,6 +127,14 @@ function labelOfList(element) {
 /** @type {(element: Element | undefined) => string} */
 const labelOf = (element) => (element ? readText(element).slice(0, LONGEST_LABEL).toWellFormed() : "");
 
+/** @type {(element: Element) => DOMRect} An open node of a tree is above its children. */
+const ownRowOf = (element) => {
+  const box = dom.getBoundingClientRect(element);
+  const children = dom.matches(element, "[role=treeitem]") && dom.querySelector(element, "[role=treeitem]");
+  const height = children ? dom.getBoundingClientRect(children).top - box.top : 0;
+  return height > 0 ? new DOMRect(box.x, box.y, box.width, height) : box;
+};
+
 export const dragMethods = {
   /** @param {{source: number | null, goal: number | null, position: string}} request */
   beginDrag({ source, goal, position }) {
@@ -142,7 +150,7 @@ export const dragMethods = {
     const goal = drag.goal && present(drag.goal);
     if (!goal) throw new Refusal("gone");
     dom.scrollIntoViewIfNeeded(goal);
-    const box = dom.getBoundingClientRect(goal);
+    const box = position === "after" ? dom.getBoundingClientRect(goal) : ownRowOf(goal);
     const axis = axisOf(goal);
     const along = { on: 0.5, before: EDGE, after: 1 - EDGE }[position];
     const share = { x: [along, 0.5], "-x": [1 - along, 0.5], y: [0.5, along] }[axis];

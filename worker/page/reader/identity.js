@@ -25,6 +25,7 @@ import { isUntouched, noteTitle, replacedTitle, titlesOver } from "./titles.js";
  * @property {string[]} marks The pieces that set it apart.
  * @property {string | undefined} serial Its first piece with a long number.
  * @property {boolean} namesItself It is more than a row of buttons, and so needs no title.
+ * @property {Set<string>} buttons Their names.
  * @property {string} label
  * @property {string} text
  * @property {string | null} content
@@ -107,6 +108,9 @@ export class Siblings {
   }
 }
 
+/** @type {(node: TreeNode) => string[]} */
+const buttonsIn = ({ children }) => children.flatMap((child) => (child.role === "button" ? [child.name] : buttonsIn(child)));
+
 /** @type {(node: TreeNode, element: Element, pieces: string[], siblings: Siblings) => ListRecord} */
 const newRecord = (node, element, pieces, siblings) => {
   const labels = pieces.filter((piece) => hasWords(withoutTicks(piece)));
@@ -117,7 +121,7 @@ const newRecord = (node, element, pieces, siblings) => {
   const marks = label === undefined ? [] : [label];
   if (pieces.length && !hasWords(pieces[0]) && /\d/.test(pieces[0])) marks.push(pieces[0]);
   return {
-    element, view, marks: marks.map(view), serial: undefined, label: label ?? pieces[0] ?? "",
+    element, view, marks: marks.map(view), serial: undefined, buttons: new Set(buttonsIn(node)), label: label ?? pieces[0] ?? "",
     namesItself: RECORD_ROLES.has(node.role) || (!node.control && node.children.some((child) => !child.control)),
     text: "", content: null, outer: null, harmless: false,
   };
@@ -126,6 +130,12 @@ const newRecord = (node, element, pieces, siblings) => {
 /** @type {(record: ListRecord, pieces: string[]) => boolean} */
 const bearsMarks = (record, pieces) =>
   record.marks.length > 0 && record.marks.every((mark) => pieces.some((piece) => record.view(piece) === mark));
+
+/** @type {(record: ListRecord, pieces: string[]) => boolean} A toolbar shows only under the pointer. */
+const hasOnlyLostButtons = ({ text, buttons }, pieces) => {
+  const before = text.split("\n");
+  return pieces.every((piece) => before.includes(piece)) && before.every((piece) => pieces.includes(piece) || buttons.has(piece));
+};
 
 /** @type {(record: ListRecord, pieces: string[]) => boolean} Two orders may have one customer. An edit makes no new order. */
 const keepsSerial = ({ serial, element }, pieces) =>
@@ -147,7 +157,8 @@ export const recordOf = (node, siblings, outer) => {
   const text = pieces.join("\n");
   const earlier = records.get(element);
   let record = earlier;
-  if (!record || !continues(record.outer, outer) || !(record.text === text || (bearsMarks(record, pieces) && keepsSerial(record, pieces)))) {
+  const isSame = record && (record.text === text || (bearsMarks(record, pieces) && keepsSerial(record, pieces)) || hasOnlyLostButtons(record, pieces));
+  if (!record || !isSame || !continues(record.outer, outer)) {
     if (pieces.length > MOST_PIECES) return outer;
     record = newRecord(node, element, pieces, siblings);
     records.set(element, record);

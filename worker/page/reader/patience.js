@@ -7,6 +7,8 @@ import { isIdleTimer } from "./timers.js";
  * @property {number} result When it last changed what a person sees: 0 if it has not, or shows a sign of work.
  * @property {boolean} isBusy It shows such a sign.
  * @property {boolean} mayBeBusy It shows what may be one.
+ * @property {boolean} isCommand It pressed a button or Enter, and did not just edit or open something.
+ * @property {number} ticksSince When the newest of its intervals that still run began.
  * @property {boolean} hasTouched
  * @property {boolean} hasShownEffect
  * @property {boolean} loading Whether it is the document's own load.
@@ -26,7 +28,6 @@ const CHANNEL_PATIENCE = 3000;
 const REQUEST_PATIENCE = 2000; // After a result. Without one, requests get the caller's whole limit.
 /** The silence that ends an answer in several parts. */
 const SILENCE = { worker: 40, socket: 300, stream: 1000 };
-const LONGEST_SILENCE = 1500;
 // A name is only a hint, so such a request still gets a moment if the action has shown nothing else.
 const HOUSEKEEPING = /(^|[/._-])(longpoll|comet|sockjs|socket\.io|analytics|beacon|telemetry|heartbeat|sentry|doubleclick|googletagmanager)([/._-]|$)/i;
 const FOREIGN_HOUSEKEEPING = /(^|[/._-])(poll|collect|tracking|track|pixel|rum)([/._-]|$)/i;
@@ -61,7 +62,8 @@ const forTimer = (timer, { result, isBusy, hasTouched, hasShownEffect, loading, 
   const awaited = { until: due + 500, isWorthSaying: !timer.repeats };
   if (timer.repeats && hasTouched) return NONE;
   if (result && due <= result + grace) return awaited;
-  if (!result && delay <= LONGEST_AWAITED_TIMER) return awaited;
+  const onlyTidies = isIdleTimer(timer) && hasShownEffect && !isBusy && !loading && delay > grace;
+  if (!result && delay <= LONGEST_AWAITED_TIMER && !onlyTidies) return awaited;
   if (isIdleTimer(timer) || timer.repeats) return NONE;
   if (result) return loading || delay > LONGEST_AWAITED_TIMER ? NONE : awaited;
   if (isBlank || (isBusy && !loading)) return awaited;
@@ -69,21 +71,24 @@ const forTimer = (timer, { result, isBusy, hasTouched, hasShownEffect, loading, 
 };
 
 /** @type {(message: Facts, progress: Progress) => Patience} */
-const forAnswer = (message, { result, isBusy, loading }) => {
+const forAnswer = (message, { result, isBusy, isCommand, hasShownEffect, ticksSince, loading }) => {
   const { peer = "worker", started, answered, firstAnswered = 0, pause = 0 } = message;
   const isStanding = message.isUnasked || (loading && peer === "stream");
   const whole = started + (peer === "worker" ? JOB_PATIENCE : CHANNEL_PATIENCE);
   if (!answered) {
     if (isStanding && result && !message.isPromised) return { until: started + SILENCE.socket, isWorthSaying: false };
-    if (message.isMute && !isBusy) return { until: started + ASIDE_PATIENCE, isWorthSaying: !result };
+    const expectsNone = message.isMute && !isBusy && hasShownEffect && (!isCommand || peer === "worker");
+    if (expectsNone) return { until: started + ASIDE_PATIENCE, isWorthSaying: false };
     return { until: whole, isWorthSaying: true };
   }
   if (isBusy) return { until: peer === "worker" ? whole : Infinity, isWorthSaying: true };
+  // An answer has started a stopwatch or a progress bar, which a later one will stop.
+  if (peer !== "worker" && !loading && ticksSince >= firstAnswered) return { until: answered + CHANNEL_PATIENCE, isWorthSaying: true };
   if (message.isChatty && result) return { until: Math.max(firstAnswered + SILENCE.worker, started + ASIDE_PATIENCE), isWorthSaying: false };
   // An answer that shows nothing may be a mere receipt.
   if (!result) return { until: whole, isWorthSaying: false };
   const usual = isStanding ? SILENCE.socket : SILENCE[peer];
-  const silence = result < firstAnswered && peer !== "worker" ? JOB_PATIENCE : Math.max(usual, Math.min(2 * pause, LONGEST_SILENCE));
+  const silence = result < firstAnswered && peer !== "worker" ? JOB_PATIENCE : Math.max(usual, 2 * pause);
   return { until: answered + silence, isWorthSaying: false };
 };
 

@@ -53,7 +53,8 @@ export const rivalAt = (hit, element) => {
   // A custom element's insides are itself, and so is the field of a label or of a dropdown.
   const isOwnPart = !Node.prototype.contains.call(element, taker) && readText(taker) === readText(element);
   const isOwnField = is(element, "label") ? element.control === taker : roleOf(element) === "combobox" && isField(taker);
-  return isOwnPart || isOwnField ? null : taker;
+  const isOwnChooser = is(taker, "input") && taker.type === "file" && roleOf(element) === "button";
+  return isOwnPart || isOwnField || isOwnChooser ? null : taker;
 };
 
 /** @type {(rival: Element, element: Element) => boolean} It says all that the element says, as the link in a menu item does. */

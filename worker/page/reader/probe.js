@@ -11,7 +11,7 @@ import { runsScripts } from "./time.js";
 export const probeHandlers = {};
 const ask = connect(SETTINGS.secret, "reader", probeHandlers);
 
-const NO_REPORT = { steps: 0, longTimer: null, otherRequests: 0, pending: [], unfollowed: runsScripts ? ["timers", "requests"] : [], elementsChanged: false };
+const NO_REPORT = { steps: 0, longTimer: null, otherRequests: 0, lastInterval: 0, pending: [], unfollowed: runsScripts ? ["timers", "requests"] : [], elementsChanged: false };
 
 export const probe = {
   /** @returns {boolean} Whether there is a probe. */

@@ -3,7 +3,7 @@ import { TIMER_GRACE, closeActionAfter, currentAction, noteChange } from "./acti
 import { LONGEST_ANIMATION, movingAnimations } from "./animations.js";
 import { declaresWork, readsAsBusy, signOfWork } from "./busy.js";
 import { hasEffects } from "./effects.js";
-import { shadowRoots } from "./flat.js";
+import { queryEverywhere, shadowRoots } from "./flat.js";
 import { noteUnansweredAtLoad, patienceFor } from "./patience.js";
 import { probe } from "./probe.js";
 import { isShown } from "./sight.js";
@@ -28,6 +28,7 @@ const SCROLL_PAUSE = 150;
 const WATCH = 300;
 /** The worker may come back once a script has loaded. */
 export const AFTERMATH = 6000;
+const LONGEST_DOUBT = 8000;
 const LONGEST_ADDRESS = 2000;
 
 /** @typedef {{kind: string, label?: string, url?: string, ms?: number}} Pending `steps/settling.py` has the words for each kind. */
@@ -48,16 +49,24 @@ function pageText() {
   return body.getElementsByTagName("*").length > 1500 ? " ".repeat(3000) : (body.innerText ?? body.textContent).trim();
 }
 
-const isBlank = () => !pageText() && !document.querySelector("img, canvas, svg, input, button, iframe, embed, video") && !shadowRoots().length;
+const isBlank = () =>
+  !pageText() &&
+  !queryEverywhere("img, canvas, input, button, iframe, embed, video").some(isShown) &&
+  !shadowRoots().some((root) => [...root.children].some((child) => isShown(child) && child.textContent?.trim()));
 
-/** @type {(action: Action, sign: Sign | undefined) => Progress} */
-const progressOf = (action, sign) => {
+/** @param {Action} action An app's code may start by steps that cannot be followed, such as evaluating modules. */
+const awaitsApp = (action) => action.loading && window === top && document.querySelector("script[src], script[type=module]") !== null && isBlank();
+
+/** @type {(action: Action, report: Report, sign: Sign | undefined) => Progress} */
+const progressOf = (action, report, sign) => {
   const { loading, grace } = action;
   const changed = action.touched.findLast(({ element }) => isShown(element))?.time ?? 0;
   const progress = {
     result: sign?.isSure ? 0 : changed,
     isBusy: Boolean(sign?.isSure),
     mayBeBusy: Boolean(sign),
+    isCommand: action.isCommand,
+    ticksSince: report.lastInterval,
     hasTouched: action.touched.length > 0,
     hasShownEffect: hasShownEffect(action),
     isBlank: false,
@@ -92,8 +101,8 @@ function awaitsAnimation(action) {
 
 /** @type {(action: Action, sign: Sign | undefined) => number} For what only the DOM shows. */
 const backstop = (action, sign) => {
-  if (action.loading) return 0;
   const time = now();
+  if (action.loading) return awaitsApp(action) && time < (action.parsed ||= time) + BLANK_PATIENCE ? time + SIGN_INTERVAL : 0;
   if (sign?.isSure && time < action.started + SIGN_PATIENCE) {
     action.lingersUntil = time + 2 * SIGN_INTERVAL;
     return time + SIGN_INTERVAL;
@@ -104,14 +113,15 @@ const backstop = (action, sign) => {
 };
 
 /** @type {(action: Action, report: Report) => number} Until when to wait: 0 if nothing is worth it. */
-const waitUntil = (action, { pending }) => {
+const waitUntil = (action, report) => {
+  const { pending } = report;
   if (document.readyState === "loading") return Infinity;
   const isLoading = action.loading && document.readyState !== "complete";
   const sign = action.loading && !pending.length && !isLoading ? undefined : signOfWork(action);
   let until = backstop(action, sign);
   const isWatchingSign = until > now() && sign?.isSure;
   if (!isWatchingSign && (pending.length || isLoading)) {
-    const progress = progressOf(action, sign);
+    const progress = progressOf(action, report, sign);
     until = pending.reduce((latest, work) => Math.max(latest, patienceFor(work, progress).until), until);
     if (action.loading) action.parsed ||= now();
     if (isLoading) until = Math.max(until, action.parsed + (progress.result ? LOAD_PATIENCE : BLANK_PATIENCE));
@@ -122,13 +132,15 @@ const waitUntil = (action, { pending }) => {
 };
 
 /** @type {(action: Action, report: Report) => Pending[]} */
-const describePending = (action, { pending, longTimer, unfollowed }) => {
+const describePending = (action, report) => {
+  const { pending, longTimer, unfollowed } = report;
   /** @type {Pending[]} */
   const notes = [];
   const sign = signOfWork(action);
   const isParsing = document.readyState === "loading";
+  if (awaitsApp(action)) notes.push({ kind: "app" });
   if (!sign && !isParsing && !pending.length && longTimer === null && !unfollowed.length && document.readyState === "complete") return notes;
-  const progress = progressOf(action, sign);
+  const progress = progressOf(action, report, sign);
   if (isParsing) notes.push({ kind: "document" });
   else if (document.readyState !== "complete" && action.loading && !progress.result) notes.push({ kind: "resources" });
   let soonest = longTimer && longTimer > now() && (progress.isBusy || !progress.hasShownEffect || progress.isBlank) ? longTimer : Infinity;
@@ -191,6 +203,9 @@ export async function settle(limit, scrolled) {
 export function stillPending() {
   const action = currentAction();
   if (action) closeActionAfter(AFTERMATH);
-  const notes = action ? describePending(action, currentReport()) : [];
+  const report = currentReport();
+  // Many a message is never answered.
+  const pending = report.pending.filter((work) => work.kind !== "message" || now() < (work.answered ?? work.started) + LONGEST_DOUBT);
+  const notes = action ? describePending(action, { ...report, pending, longTimer: null, unfollowed: [] }) : [];
   return notes.length || !declaresWork() ? notes : [{ kind: "sign" }];
 }
