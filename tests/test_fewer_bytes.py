@@ -271,3 +271,76 @@ async def test_a_password_that_the_navigation_shows_is_not_given_away_by_a_mask(
     await agent.go(site.page(body.format("One")))
     await agent.type(element="Key", text="admin")
     assert 'as before: "Site admin" to "Section 11"' in await agent.go(site.page(body.format("Two")))
+
+
+FILLER = "<p>Words</p>" * 25
+
+
+def code_editor(count):
+    """It draws its lines in the reverse of their order, each with a number, and a key changes the third."""
+    place = "position:absolute;height:16px;top:{}px;left:{}px;width:{}px"
+    lines = "".join(
+        f'<div class=number style="{place.format(16 * n, 0, 30)}">{n + 41}</div>'
+        f'<div class=fold title=Fold style="{place.format(16 * n, 30, 10)};cursor:pointer"></div>'
+        f'<div class=line id=line{n} style="{place.format(16 * n, 40, 500)}">{f"call({n})" if n != 1 else ""}</div>'
+        for n in reversed(range(count))
+    )
+    return f"""<div style="position:relative;width:540px;height:500px;font-family:monospace">
+      <textarea aria-label=Code style="position:absolute;opacity:0" onkeydown="line2.innerText = 'other()'"></textarea>
+      {lines}<div role=dialog aria-label=Find style="position:absolute;bottom:0;width:500px">No results</div></div>"""
+
+
+async def test_drawn_code_is_the_value_of_its_editor(show):
+    reply = await show(code_editor(4))
+    assert re.search(r'textbox "Code" .*\[line=41\] \[ref=\w+\]: "call\(0\)\\n\\ncall\(2\)\\ncall\(3\)"', reply.text)
+    assert reply.text.count("call(0)") == 1 and ": 42" not in reply and "No results" in reply
+
+
+async def test_a_control_beside_every_line_is_shown_once_and_is_in_the_snapshot(agent, show):
+    reply = await show(code_editor(25))
+    assert reply.text.count('"Fold"') == 1 and "24 more beside other lines" in reply
+    assert '"Fold" [cursor=pointer] [line=50]' in await agent.snapshot()
+
+
+async def test_only_the_changed_lines_of_code_are_shown(agent, show):
+    await show(code_editor(12))
+    await agent.js("document.querySelector('textarea').focus()")
+    reply = await agent.call("browser_press_key", key="a")
+    assert re.search(r'\[changed lines only\] \[ref=\w+\]: "…\\nother\(\)\\n…"', reply.text)
+
+
+async def test_a_long_text_is_not_echoed_unless_the_field_has_changed_it(agent, show):
+    await show('<textarea aria-label=Plain></textarea><input aria-label=Loud oninput="value = value.toUpperCase()">')
+    text = "word " * 30 + "last"
+    reply = await agent.type(element="Plain", text=text)
+    assert "(114 more characters)" in reply and "last" not in reply
+    assert f"]: {text.upper()}" in await agent.type(element="Loud", text=text)
+
+
+async def test_a_select_is_one_line_whose_options_can_be_chosen(typed, site):
+    reply = await typed.go(site.page(f"<select aria-label=Size><option>S<option selected>M<option>L</select>{FILLER}"))
+    assert re.search(r'combobox "Size" \[options="S \| M \| L"\] \[ref=\w+\]: M\n- paragraph', reply.text)
+    assert reply.ref("L")
+    await typed.call("browser_select_option", ref=reply.ref("Size"), values=["L"])
+    assert await typed.js("document.querySelector('select').value") == "L"
+
+
+async def test_a_control_that_is_renamed_in_place_is_one_line(agent, show):
+    await show("""<p>Note</p><button onclick="innerText = 'Save'">Edit</button><p>End</p>""")
+    changes = (await agent.click(element="Edit")).text.partition("### Changes")[2]
+    assert '~ - button "Save"' in changes and "Edit" not in changes
+
+
+async def test_a_page_that_is_too_long_loses_table_rows_before_what_follows_them(agent, show):
+    reply = await show(orders(400) + "<a href=/2>Next page</a>")
+    assert "Order 19 " in reply and "Order 20 " not in reply and "Order 399" in reply and "Next page" in reply
+    offset = int(re.search(r"offset=(\d+)", reply.text)[1])
+    assert rows_in(await agent.snapshot(offset=offset))[0].startswith("| Order 20 ")
+
+
+async def test_a_pane_keeps_its_refs_while_its_label_is_hidden_from_screen_readers(agent, show):
+    page = await show("""<div id=tabs><b id=label>Files <span style="visibility:hidden">Files</span></b></div>
+      <div role=tabpanel aria-labelledby=label><button>More</button></div>
+      <p><button onclick="tabs.ariaHidden = true">Open</button>""")
+    await agent.click(element="Open")
+    assert f'button "More" [ref={page.ref("More")}]' in await agent.snapshot()

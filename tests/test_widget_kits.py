@@ -101,6 +101,14 @@ async def test_an_editor_takes_the_text_exactly(agent, open_kit, editor):
         assert "not what was typed" not in reply and "does not tell" not in reply
 
 
+@pytest.mark.parametrize("editor", CODE_EDITORS)
+async def test_a_code_editor_is_one_line_with_its_drawn_text(agent, open_kit, editor):
+    await open_kit(editor)
+    await agent.type(**({"ref": "#app"} if editor == "ace" else {"element": "Text"}), text="a = 1\n\n  7\nb = 2")
+    [line] = [line for line in (await agent.snapshot()).text.splitlines() if "b = 2" in line]
+    assert "- textbox" in line and r': "a = 1\n\n  7\nb = 2"' in line
+
+
 async def test_a_terminal_gets_only_the_text(agent, open_kit):
     await open_kit("xterm")
     reply = await agent.type(element="Terminal input", text="ls -l", submit=True)

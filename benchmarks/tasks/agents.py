@@ -138,9 +138,15 @@ class Agent:
 class OurAgent(Agent):
     is_peer = False
     STALE = r"^Error \[stale_ref\]"
+    KEPT = "Its links to pages keep their refs"
 
     def _take_in(self, tool: str, reply: Reply) -> None:
-        self._remember(reply, is_whole_page=tool != "browser_snapshot" and "\n### Snapshot" in reply.text)
+        is_new_page = tool != "browser_snapshot" and "\n### Snapshot" in reply.text
+        earlier = list(self._memory) if is_new_page and self.KEPT in reply.text else []
+        self._remember(reply, is_whole_page=is_new_page)
+        for view in earlier:
+            view.keep_links({each["ref"] for each in reply.data["elements"]})
+        self._memory[:0] = earlier
 
 
 class PeerAgent(Agent):

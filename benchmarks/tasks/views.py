@@ -61,6 +61,10 @@ class View:
             elements = _peer_elements(self.text)
         self._elements = sorted(elements, key=lambda element: element.position)
 
+    def keep_links(self, refs: set[str]) -> None:
+        """Forgets all but these links, which a later page has left out as its site's own."""
+        self._elements = [each for each in self._elements if each.role == "link" and each.ref in refs]
+
     def refs(self, target: Target) -> list[str]:
         start = 0
         if target.after:

@@ -37,6 +37,8 @@ SPARE_CHARACTERS = 2_000
 """A worker sends this much more of a long text than can be shown, so that a secret is never cut before it is masked."""
 _NOTE_BYTES = 120
 _BYTES_FOR_PAGE = 1_000
+_LONGEST_ECHO = 100
+_CLIPPED_ECHO = 40
 
 
 def render(result: StepResult, dialect: str, limit: int, notices: Sequence[str] = ()) -> str:
@@ -155,6 +157,18 @@ def _address(renderer: Renderer, page: Page | None) -> str:
     return "\n".join(rows)
 
 
+def _echoes(result: StepResult, lines: Sequence[ShownLine]) -> set[str]:
+    """The refs of fields that hold a long text as it was typed. Any other outcome is a failure, or has a sentence."""
+    actions = [entry for entry in result.entries if isinstance(entry, Action)]
+    if result.failure or len(actions) < len(result.entries):
+        return set()
+    typed = {action.target.ref for action in actions if action.kind == "typed" and action.target}
+    fields = [line for line in lines if line.role == "textbox" and line.marker == "~"]
+    if typed == {""} and len(fields) == 1:  # The keys went to an editor's hidden field, which has no ref.
+        typed = {fields[0].ref}
+    return {line.ref for line in fields if line.ref in typed and len(line.text) > _LONGEST_ECHO}
+
+
 def _view(renderer: Renderer, result: StepResult, limit: int) -> str:
     match result.view:
         case None:
@@ -164,7 +178,11 @@ def _view(renderer: Renderer, result: StepResult, limit: int) -> str:
                 return "Nothing has changed yet."
             return renderer.fill(unread.template, unread.values) if unread else "The page did not change."
         case Changes(lines=lines):
-            rows = [f"{line.marker} {renderer.line(line, LONGEST_TEXT)}" for line in lines]
+            echoes = _echoes(result, lines)
+            rows = [
+                f"{line.marker} {renderer.line(line, _CLIPPED_ECHO if line.ref in echoes else LONGEST_TEXT)}"
+                for line in lines
+            ]
             used = {line.marker for line in lines}
             legend = ", ".join(f"{marker} {word}" for marker, word in wording.MARKERS.items() if marker in used)
             return _within(renderer, [f"### Changes ({legend})" if legend else "### Changes", *rows], limit)

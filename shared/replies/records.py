@@ -112,7 +112,7 @@ class Note(Struct, frozen=True):
 
     kind: Literal[
         "lines", "options", "alike", "removed", "changes", "rest", "frame_silent", "frame_private", "frames", "thinned",
-        "emptied", "thinned_long", "covered", "uncovered", "repeated", "repeats",
+        "emptied", "thinned_long", "covered", "uncovered", "repeated", "repeats", "beside",
     ]  # fmt: skip
     count: int = 0
     offset: int = 0

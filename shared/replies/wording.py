@@ -71,6 +71,7 @@ NOTES = {
     "lines": "{count:#line} cut: {browser_snapshot} offset={offset}{or_find}",
     "options": "{count:#more option}: {listing_options}",
     "alike": "{count:#more line} changed in the same way",
+    "beside": "{count:,} more beside other lines: see {browser_snapshot}",
     "removed": "{count:,} more removed",
     "thinned": "{count:,} {role} lines removed; what is left is above",
     "emptied": "{count:,} {role} lines removed; none is left",
@@ -88,6 +89,7 @@ NOTES = {
 
 STATES = {
     "pixels": "[pixels only: see it with {browser_take_screenshot}]",
+    "excerpt": "[changed lines only]",
     "pdf": "[get its text with {browser_read}]",
     "virtual": "[renders only the rows in view: get the rest with {browser_read}]",
 }

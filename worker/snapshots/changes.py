@@ -11,6 +11,7 @@ import msgspec
 from ...shared.replies.records import Note
 from .outline import (
     CHANGED,
+    CONTROL,
     RECORD,
     Line,
     ancestors_of,
@@ -31,6 +32,7 @@ SHOWN_LEFT = 30
 """Items of a list that has lost many."""
 MOST_ITEM_LINES = 12
 """Of an item that is left. A longer one is shown by its first words."""
+_ITEMS = {"option", "treeitem", "row", "listitem", "article", "tab", "link"}
 _LANDMARKS = {"alert", "alertdialog", "dialog", "grid", "iframe", "list", "listbox", "menu", "status", "table"}
 
 
@@ -131,6 +133,7 @@ class _Comparison:
 
     def changes(self, most: int) -> list[Change]:
         self._pair_redrawn()
+        self._pair_renamed()
         self._show_what_is_left()
         self._show_new_order()
         self._join_rows(most)
@@ -149,6 +152,22 @@ class _Comparison:
                     self._markers[added] = "~"
                     self._removed.remove(index)
                     break
+
+    def _pair_renamed(self) -> None:
+        """So is a control that has another name, between the same lines. An item of a list would be another item."""
+        old, new = self._old, self._new
+        if len(self._removed) > SHOWN_REMOVED:
+            return
+        for index in list(self._removed):
+            line = old[index]
+            if not index or not line.flags & CONTROL or line.role in _ITEMS or end_of(old, index) > index + 1:
+                continue
+            added = self._index_in_new.get(old[index - 1].key, -2) + 1
+            if self._markers.get(added) != "+" or (new[added].role, new[added].depth) != (line.role, line.depth):
+                continue
+            if [each.key for each in old[index + 1 : index + 2]] == [each.key for each in new[added + 1 : added + 2]]:
+                self._markers[added] = "~"
+                self._removed.remove(index)
 
     def _show_new_order(self) -> None:
         """That an item has moved says little without its neighbours: the one before it, or after a sort, all."""

@@ -57,7 +57,8 @@ def overlay_over(old: Sequence[Line], new: Sequence[Line], *, may_be_late: bool)
     if sum(line.key not in known for line in _outside(new, keys)) > MOST_STRAYS:
         return None
     present = {line.key for line in new}
-    before = _outside(old, keys)
+    # The controls in an editor's gutter come and go with the focus.
+    before = [line for line in _outside(old, keys) if line.role != "generic" or "[line=" not in line.states]
     lost = [line for line in before if line.key not in present]
     if len(lost) <= (0 if fresh else MOST_STRAYS) or _is_filtered(before, present):
         return None

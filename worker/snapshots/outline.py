@@ -19,6 +19,8 @@ MOST_ROW_BYTES = 4_000
 _CELL_ROLES = {*PLAIN_CELLS, "columnheader"}
 _NEVER_IN_A_ROW = {"row", "table", "grid", "iframe", "embed", "dialog", "alertdialog", "main", "navigation", "menu"}
 SHOWN_OPTIONS = 10
+SHOWN_ROWS = 20
+LEAST_LONG_TABLE = 50
 _URGENT_ROLES = {"alert", "alertdialog", "dialog", "status"}
 _MARKS = re.compile(r"~~|\+\+|[\^_]\(([^()]*)\)")
 _NOTE_BYTES = 130
@@ -214,18 +216,42 @@ def join_rows(lines: Sequence[Line]) -> list[Line]:
     return joined
 
 
-def fit(lines: Sequence[Line], budget: int, offset: int | None = None, longest: int = LONGEST_TEXT) -> list[Line]:
+def _far_rows(lines: Sequence[Line]) -> set[int]:
+    """The indexes in each long run of rows, but for its first rows and its last."""
+    far: set[int] = set()
+    index = 0
+    while index < len(lines):
+        starts: list[int] = []
+        depth = lines[index].depth
+        while index < len(lines) and lines[index].role == "row" and lines[index].depth == depth:
+            starts.append(index)
+            index = end_of(lines, index)
+        if len(starts) >= LEAST_LONG_TABLE:
+            far.update(range(starts[SHOWN_ROWS + 1], starts[-1]))
+        index = starts[-1] + 1 if starts else index + 1
+    return far
+
+
+def fit(
+    lines: Sequence[Line],
+    budget: int,
+    offset: int | None = None,
+    longest: int = LONGEST_TEXT,
+    *,
+    cuts_tables_first: bool = False,
+) -> list[Line]:
     """What fits in `budget` bytes, with a note for each cut.
 
     With an offset this is a plain page of lines. Without, alerts and dialogs come first, then the main content.
     A table row is taken whole, and counts as the one line that a reply makes of it.
     """
     chosen: set[int] = set()
+    passed_over: set[int] = set()
 
     def take(indexes: Iterable[int], allowance: int) -> int:
         spent = 2 * _CUT_BYTES
         for index in indexes:
-            if index not in chosen:
+            if index not in chosen and index not in passed_over:
                 row = joined_row(lines, index)
                 if row and size_of(row, longest) > budget // 2:
                     row = None
@@ -247,6 +273,8 @@ def fit(lines: Sequence[Line], budget: int, offset: int | None = None, longest: 
         for index in [index for index in landmarks if lines[index].role != "main"][-10:]:
             if left > budget // 2 and (lines[index].text or end_of(lines, index) > index + 1):
                 left -= take(with_ancestors(index), budget // 4)
+        if cuts_tables_first:
+            passed_over.update(_far_rows(lines))
         for index in [index for index in landmarks if lines[index].role == "main"][:1]:
             left -= take(with_ancestors(index), left * 4 // 5)
         take(range(len(lines)), left)

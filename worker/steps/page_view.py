@@ -9,6 +9,7 @@ from ..sessions.seen import Before
 from ..snapshots import changes, outline
 from ..snapshots.changes import Change
 from ..snapshots.condensing import condensed
+from ..snapshots.news import only_news
 from ..snapshots.outline import Line
 from ..snapshots.repeats import Shortened, Visit, without_repeats
 from ..snapshots.showing import shown_line, shown_lines, with_joined_rows
@@ -61,7 +62,7 @@ class PageView:
             return self._page(budget, shortened)
         fitting = changes.fit(found, room)
         self._shown = [shown_line(change.line, self._refs.issue, marker=change.marker) for change in fitting]
-        return Changes(condensed(self._shown))
+        return Changes(condensed(only_news(self._shown, fitting, self._before.lines or [])))
 
     def whole(self) -> list[ShownLine]:
         """What `within` has shown, with the lines that it has spared the agent."""
@@ -89,7 +90,8 @@ class PageView:
         if shortened:
             lines = self._fit_shortened(shortened, budget)
         else:
-            lines = outline.fit(outline.fold_options(self._lines), budget)
+            lines = outline.fit(outline.fold_options(self._lines), budget, cuts_tables_first=True)
+        self._spares_lines |= any(line.note and line.note.kind == "lines" for line in lines)
         refs = self._refs
         self._shown = with_joined_rows(shown_lines(lines, refs.issue), self._lines, refs.issue, refs.shown_as)
         for line in shortened.left_out if shortened else ():
@@ -107,7 +109,7 @@ class PageView:
             if old_key not in present:
                 self._refs.hand_over(old_key, link)
         last = outline.note(0, Note("repeats"))
-        lines = outline.fit(shortened.lines, budget - outline.size_of(last))
+        lines = outline.fit(shortened.lines, budget - outline.size_of(last), cuts_tables_first=True)
         return [*(_with_whole_offset(line, shortened.origins) for line in lines), last]
 
 

@@ -37,9 +37,12 @@ export const surfaceOfSink = (sink) => {
   return findAncestor(parentOf(sink), (outer) => !isThinnerThan(outer, LEAST_SURFACE)) ?? sink;
 };
 
+/** @type {(key: null) => Element[]} */
+export const keySinks = perReading(() => queryEverywhere('textarea, [role="textbox"]').filter(isKeySink));
+
 /** @type {(key: null) => Map<Element, Element>} */
 const cutAwaySinks = perReading(() => {
-  const sinks = queryEverywhere("textarea").filter((field) => isKeySink(field) && isCutAway(field));
+  const sinks = keySinks(null).filter((sink) => is(sink, "textarea") && isCutAway(sink));
   return new Map(sinks.map((sink) => [surfaceOfSink(sink), sink]));
 });
 

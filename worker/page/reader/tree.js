@@ -1,10 +1,11 @@
 // Walks the page into a tree of what a person can perceive. A node's children are nodes and runs of text.
-import { dom, is, isElement, isText } from "./dom.js";
+import { dom, is, isElement, isText, rootOf } from "./dom.js";
+import { codeDrawnIn, numberBeside, textOfCode } from "./drawncode.js";
 import { finishNode } from "./finish.js";
 import { markerOf } from "./generated.js";
 import { LEAF_TAGS, fillLeaf, isLargerThan, showsFallback, unboxedNode } from "./leaves.js";
 import { forgetReading, perReading } from "./memo.js";
-import { nameOf, statedName } from "./names.js";
+import { nameOf, readText, statedName } from "./names.js";
 import { makeNode } from "./nodes.js";
 import { isPdf } from "./pdf.js";
 import { Prose } from "./prose.js";
@@ -14,6 +15,7 @@ import { disablesContent, state, statesOf } from "./states.js";
 import { essence, withoutMarks } from "./text.js";
 import { catchUpWithProbe, hasHandler } from "./traits.js";
 
+/** @import { DrawnCode } from "./drawncode.js" */
 /** @import { TreeNode } from "./nodes.js" */
 /** @import { Sight } from "./sight.js" */
 
@@ -63,13 +65,38 @@ class Children {
  * @property {boolean} pointer
  * @property {boolean} disabled
  * @property {number} depth
+ * @property {DrawnCode | null} code That of the editor which it lies in.
+ * @property {boolean} inValue Its text is shown as that editor's value.
  */
 
 /** @type {(control: Element) => string} */
 const spokenName = perReading((control) => essence(nameOf(control)));
 
+/**
+ * While a popup puts a label under `aria-hidden`, a hidden copy of its text counts too. The pane is still the same one.
+ * @type {(name: string, sight: Sight) => string}
+ */
+const saidOnce = (name, { element, aria }) => {
+  const half = name.slice(0, name.length >> 1);
+  const label = aria.labelledby && name === `${half} ${half}` && rootOf(element).getElementById(aria.labelledby);
+  return label && readText(label) === half ? half : name;
+};
+
+/** @type {(field: TreeNode, sight: Sight, code: DrawnCode) => TreeNode[]} */
+const finishEditor = (field, sight, code) => {
+  const text = textOfCode(code);
+  field.text = text;
+  const finished = finishNode(field, sight);
+  // Other text in its box, such as a message, is not its value.
+  if (field.text !== text) field.children.unshift(makeNode(null, "text", "", field.text));
+  field.text = text;
+  const first = Number(numberBeside(code, code.lines[0]));
+  if (first > 1) field.states += state("line", first);
+  return finished;
+};
+
 class Walk {
-  /** @type {Set<Element>} Those whose labels have given up their text. */
+  /** @type {Set<Element>} Those whose labels, or drawn lines, have given up their text. */
   labelled = new Set();
   /** @type {Set<Element>} */
   lined = new Set();
@@ -93,7 +120,7 @@ class Walk {
       } else if (isElement(part)) {
         const inner = this.#enter(part, visit, visit.children);
         if (inner) stack.push(inner);
-      } else if (isText(part) && showsText(visit.sight)) {
+      } else if (isText(part) && showsText(visit.sight) && !visit.inValue) {
         visit.children.addText(part, visit.sight);
       }
     }
@@ -112,8 +139,10 @@ class Walk {
     const pointer = sight.style.cursor === "pointer";
     const disabled = Boolean(outer?.disabled) || disablesContent(element, tag, aria);
     const depth = outer?.depth ?? 0;
+    const code = (sight.inline ? null : this.#codeIn(element)) ?? outer?.code ?? null;
+    const inValue = code !== null && (Boolean(outer?.inValue) || code.lines.includes(element) || code.numbers.includes(element));
     /** @type {Visit} */
-    const visit = { sight, parts: [], next: 0, node: null, children: siblings, outerSpoken: siblings.spoken, pointer, disabled, depth };
+    const visit = { sight, parts: [], next: 0, node: null, children: siblings, outerSpoken: siblings.spoken, pointer, disabled, depth, code, inValue };
 
     const control = tag === "label" && is(element, "label") ? element.control : null;
     const labels = control !== null && this.#enterLabel(control, visit);
@@ -140,6 +169,9 @@ class Walk {
     const node = (visit.node = this.#makeNode(sight, role, clickable, disabled));
     if (clickable && pointer) node.states += " [cursor=pointer]";
     if (node.control) sight.faded = false;
+    if (node.control) visit.inValue = false;
+    const number = code && clickable && numberBeside(code, element);
+    if (number) node.states += state("line", Number(number));
     if (node.control || NAMED_BY_CONTENT.has(role)) sight.shift = "";
     visit.children = new Children(node.children);
     visit.children.spoken = node.control || NAMED_BY_CONTENT.has(role) ? "" : siblings.spoken;
@@ -151,6 +183,14 @@ class Walk {
     }
     visit.parts = partsOf(sight);
     return visit;
+  }
+
+  /** @type {(surface: Element) => DrawnCode | null} */
+  #codeIn(surface) {
+    const code = codeDrawnIn(surface);
+    if (!code || this.unlined.has(code.field) || roleOf(code.field) !== "textbox") return null;
+    this.labelled.add(code.field);
+    return code;
   }
 
   /** @type {(sight: Sight, depth: number) => string} */
@@ -171,7 +211,7 @@ class Walk {
     const isControl = CONTROLS.has(role);
     const mayBeNamed = role ? tag !== "td" && tag !== "tr" && tag !== "li" && tag !== "p" : false;
     const hasName = mayBeNamed || ((aria.label !== undefined || aria.labelledby !== undefined) && (showsText(sight) || clickable));
-    const name = isControl ? nameOf(element, tag, aria, role) : hasName ? statedName(element, tag, aria) : "";
+    const name = isControl ? nameOf(element, tag, aria, role) : hasName ? saidOnce(statedName(element, tag, aria), sight) : "";
     const node = makeNode(element, role || "generic", name);
     node.control = isControl || clickable;
     if (role || clickable || name) node.states = statesOf(sight, role, name, disabled);
@@ -205,13 +245,14 @@ class Walk {
   }
 
   /** @type {(visit: Visit, siblings: Children) => void} */
-  #leave({ sight, node, children, outerSpoken }, siblings) {
+  #leave({ sight, node, children, outerSpoken, code }, siblings) {
     if (node || !sight.inline || children.spoken !== outerSpoken) children.endText();
     siblings.spoken = outerSpoken;
     if (!node) return;
     if (node.role !== "generic" && this.lined.has(sight.element)) return;
     if (node.role !== "generic" && (node.control || node.name)) this.lined.add(sight.element);
-    for (const finished of finishNode(node, sight)) siblings.nodes.push(finished);
+    const holdsCode = code?.field === sight.element && code.lines.length > 0;
+    for (const finished of holdsCode ? finishEditor(node, sight, code) : finishNode(node, sight)) siblings.nodes.push(finished);
   }
 }
 
