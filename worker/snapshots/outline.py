@@ -217,7 +217,7 @@ def join_rows(lines: Sequence[Line]) -> list[Line]:
 
 
 def _far_rows(lines: Sequence[Line]) -> set[int]:
-    """The indexes in each long run of rows, but for its first rows and its last."""
+    """The indexes in each long table, but for its first rows and its last. One with no header may lay out a page."""
     far: set[int] = set()
     index = 0
     while index < len(lines):
@@ -226,7 +226,9 @@ def _far_rows(lines: Sequence[Line]) -> set[int]:
         while index < len(lines) and lines[index].role == "row" and lines[index].depth == depth:
             starts.append(index)
             index = end_of(lines, index)
-        if len(starts) >= LEAST_LONG_TABLE:
+        if len(starts) >= LEAST_LONG_TABLE and any(
+            line.role == "columnheader" for line in lines[starts[0] : starts[1]]
+        ):
             far.update(range(starts[SHOWN_ROWS + 1], starts[-1]))
         index = starts[-1] + 1 if starts else index + 1
     return far

@@ -22,7 +22,8 @@ const isVisible = (element) => Boolean(dom.checkVisibility(element, { visibility
 
 /** @type {(element: Element) => boolean} A line may hold all its text in one span that is placed absolutely. */
 const isBlock = (element) => {
-  const isLoneSpan = is(element, "span") && !element.previousSibling && !element.nextSibling;
+  const parent = parentOf(element);
+  const isLoneSpan = is(element, "span") && parent !== null && dom.childNodes(parent).length === 1;
   return !isLoneSpan && !/^(inline|contents)/.test(styleOf(element).display);
 };
 
