@@ -6,7 +6,8 @@ import msgspec
 
 from .records import Ask
 
-Kind = Literal["text", "editor", "select", "datalist", "dropdown", "slider", "toggle", "none"]
+Kind = Literal["text", "editor", "select", "datalist", "dropdown", "slider", "toggle", "segment", "segments", "none"]
+"""A `segment` is a part of a date or time, such as its month, and `segments` is the group of them."""
 PasteWay = Literal["text", "markup", "edit"]
 """As plain text, as a paragraph for each line, or as an edit by the browser that the editor is not asked about."""
 
@@ -40,6 +41,13 @@ class Entered(msgspec.Struct):
 class DrawnText(msgspec.Struct, rename="camel"):
     text: str
     is_virtual: bool
+
+
+class Segment(msgspec.Struct):
+    text: str
+    """Its value as it is shown, or its placeholder."""
+    now: float | None
+    most: float | None
 
 
 class Option(msgspec.Struct):
@@ -161,6 +169,13 @@ class FieldReader:
     async def copy(self, editor: int) -> str | None:
         """The selection, if the editor tells it."""
         return await self._ask("copy", editor, str | None)
+
+    async def segments(self, element: int) -> list[Segment]:
+        """All of a group's, or this one and those after it."""
+        return await self._ask("listSegments", element, list[Segment])
+
+    async def enter_segment(self, element: int, index: int, *, afresh: bool) -> None:
+        await self._ask("enterSegment", {"id": element, "index": index, "afresh": afresh}, None)
 
     # Choices.
 

@@ -9,6 +9,7 @@ import { elementWithId } from "./identity.js";
 import { drawsOnlyLinesInView, isKeySink, isTerminal } from "./keysinks.js";
 import { Refusal, controlOf, describe, resolve } from "./resolve.js";
 import { isButtonInput, isEditor, isToggle } from "./roles.js";
+import { segmentMethods, segmentsOf } from "./segments.js";
 import { isShown } from "./sight.js";
 import { sliderMethods } from "./sliders.js";
 import { checkedState } from "./states.js";
@@ -57,11 +58,12 @@ const countBoxes = (field) => (is(field, "input") && field.maxLength === 1 ? cod
 /** @param {number} id The field that it stands for. */
 function inspectField(id) {
   const named = resolve(id);
-  const field = fieldMeantBy(named);
+  const field = segmentsOf(named).length ? named : fieldMeantBy(named);
+  const [segment] = segmentsOf(field);
   const isRichText = !isField(field) && dom.isContentEditable(field);
   return {
     id: field === named ? id : idFor(field),
-    kind: isRichText ? "editor" : kindOf(field),
+    kind: segment ? (segment === field ? "segment" : "segments") : isRichText ? "editor" : kindOf(field),
     takesText: isRichText || isKeySink(field) || (isTextField(field) && !(field.readOnly && kindOf(field) === "dropdown")),
     concealed: is(field, "select") && isBackingField(field),
     keySink: isKeySink(field),
@@ -207,6 +209,7 @@ export function takeValidationMessages() {
 export const fieldMethods = {
   ...dropdownMethods,
   ...editorMethods,
+  ...segmentMethods,
   ...sliderMethods,
   codeValue,
   enterCodeBox,
