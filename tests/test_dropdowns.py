@@ -95,7 +95,7 @@ async def test_a_combobox_that_only_suggests_keeps_other_text(agent, show):
 async def test_typing_into_a_combobox_says_that_nothing_is_chosen(agent, show):
     await show(COMBOBOX)
     reply = await agent.type(element="Language", text="G")
-    assert "chooses no option" in reply and 'option "Greek"' in reply
+    assert "may not count yet" in reply and 'option "Greek"' in reply
 
 
 async def test_a_combobox_in_a_frame_of_another_site(agent, show, site):

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Callable
 
 import msgspec
 
@@ -11,7 +12,7 @@ from ..page.fields import DrawnOption, DropdownState, OptionSearch
 from ..page.records import Refused
 from ..steps.step import Step
 from ..steps.targets import Target
-from .filling import Check, say_unknown, settle, unless_left
+from .filling import Check, hurried, say_unknown, settle, unless_left
 from .keyboard import TYPING_GRACE, type_keys
 from .mouse import click_on
 from .selects import NoSuchOption, disabled_option, not_held, one_value_only
@@ -46,6 +47,7 @@ def holds(state: DropdownState, *names: str) -> bool:
 class Dropdown:
     def __init__(self, step: Step, target: Target) -> None:
         self._step = step
+        self._hurried = hurried(step)
         self._target = target
         self._fields = target.reader.fields
         self._keyboard = target.tab.page.keyboard
@@ -71,11 +73,28 @@ class Dropdown:
     async def _state_if_there(self) -> DropdownState | None:
         return await unless_left(self._fields.dropdown_state(self._target.id))
 
-    # Input, each piece of which is settled. Closing begins no new action, so what the choice started is still followed.
+    async def _await(self, is_done: Callable[[DropdownState], object]) -> None:
+        """Input is given only a moment. What is pending after that is awaited unless the input has had its effect."""
+        give_up = time.monotonic() + min(self._step.settings.timeout_settle / 1000, self._step.deadline.seconds_left)
+        while self._step.report.pending and time.monotonic() < give_up:
+            state = await self._state_if_there()
+            if not state or is_done(state):
+                return
+            await asyncio.sleep(POLL_SECONDS)
+            await settle(self._hurried, self._target)
+
+    async def _finish_pending(self) -> None:
+        if self._step.report.pending:
+            await settle(self._step, self._target)
+
+    # Input. Closing by a key begins no new action, so what the choice started is still followed.
 
     async def _click(self, element: int, named: Phrase | None = None, *, adds: bool = False) -> None:
-        await click_on(self._step, self._target.beside(element, named), modifiers=["ControlOrMeta"] if adds else [])
+        await click_on(self._hurried, self._target.beside(element, named), modifiers=["ControlOrMeta"] if adds else [])
         self._step.report.retract_action()
+
+    async def _await_change(self, before: DropdownState) -> None:
+        await self._await(lambda state: held_by(state) != held_by(before))
 
     async def _arm(self) -> None:
         await self._step.settler.arm(self._target.tab, grace=TYPING_GRACE)
@@ -83,7 +102,7 @@ class Dropdown:
     async def _press(self, key: str) -> None:
         await self._fields.focus_dropdown(self._target.id)
         await self._keyboard.press(key)
-        await settle(self._step, self._target)
+        await settle(self._hurried, self._target)
 
     async def search(self, text: str) -> None:
         await self._arm()
@@ -113,6 +132,7 @@ class Dropdown:
         for way in ways:
             await self._step.settler.arm(self._target.tab)
             await (self._click(opener.id) if way == "click" else self._press(way))
+            await self._await(lambda state: state.open and state.options)
             state = await self.state()
             if state.open or (state.searchable and not insist):
                 break
@@ -120,6 +140,7 @@ class Dropdown:
 
     async def close(self) -> DropdownState | None:
         """A search field is left as well, since only that tells a choice from a search."""
+        await self._finish_pending()
         state = await self._state_if_there()
         if state and state.searchable and (state.text or state.open):
             await self._blur()
@@ -132,11 +153,12 @@ class Dropdown:
                 await self._press(way)
             elif (opener := await self._fields.dropdown_opener(self._target.id)).reachable:
                 await self._click(opener.id)
+            await self._await(lambda state: not state.open)
             await unless_left(self._fields.await_fade(self._target.id))
-            await settle(self._step, self._target)
+            await settle(self._hurried, self._target)
             state = await self._state_if_there()
         if state and not state.open and await unless_left(self._fields.await_fade(self._target.id)):
-            await settle(self._step, self._target)
+            await settle(self._hurried, self._target)
             state = await self._state_if_there()
         return state
 
@@ -153,6 +175,7 @@ class Dropdown:
     async def give_up(self) -> Phrase | str:
         """Leaves it as it was found, or says how it differs."""
         await self._undo_search()
+        await self._finish_pending()
         self._step.report.expect_no_change()
         state = await self._state_if_there()
         if state and held_by(state) != held_by(self._first):
@@ -199,6 +222,7 @@ class Dropdown:
         elif not found.option and not state.options:
             found = await self._await_option(wanted)
         if not found.option:
+            await self._finish_pending()
             found = await self._scroll_to(wanted)
         if not found.option:
             remark = await self.give_up()
@@ -215,6 +239,7 @@ class Dropdown:
         state = await self.state()
         named = phrase("The option {label:q}", label=option.label)
         await self._click(option.id, named, adds=state.standing and state.multiple)
+        await self._await_change(state)
         self._has_searched = False
 
     def _has(self, state: DropdownState, *names: str) -> bool:
@@ -245,8 +270,10 @@ class Dropdown:
         return [label for label in held if label.casefold() not in keep]
 
     async def _remove(self, label: str) -> None:
+        before = await self.state()
         if remover := await self._fields.chip_remover(self._target.id, label):
             await self._click(remover)
+            await self._await_change(before)
             return
         state = await self._open(insist=True)
         option = (await self._scroll_to(label)).option
@@ -254,6 +281,7 @@ class Dropdown:
             await self._pick(option)
         elif state.searchable:
             await self._press("Backspace")
+            await self._await_change(before)
 
     async def choose(self, values: list[str]) -> list[str]:
         """Makes it hold these and no others, and gives their labels."""

@@ -10,7 +10,7 @@ from ..errors import StepError
 from ..page.fields import Field
 from ..steps.step import Step
 from ..steps.targets import Target
-from . import dropdowns, editors, selects, sliders, text_fields
+from . import dropdowns, editors, segments, selects, sliders, text_fields
 from .filling import Check, field_behind, find_field, say_unknown, settle, unless_left
 from .handlers import handler
 from .keyboard import TYPING_GRACE, press
@@ -33,6 +33,8 @@ async def _check_last_action(step: Step, check: Check) -> None:
 async def _type(step: Step, target: Target, field: Field, text: str, *, slowly: bool = False) -> Check:
     if field.kind == "slider":
         return await sliders.fill(step, target, text)
+    if field.kind in ("segment", "segments"):
+        return await segments.fill(step, target, field, text, slowly=slowly)
     if field.kind == "editor":
         return await editors.fill(step, target, field, text, slowly=slowly)
     if field.kind in ("select", "dropdown") and not field.takes_text:
@@ -78,7 +80,10 @@ async def _say_if_only_searched(step: Step, target: Target, field: Field) -> Non
     if field.kind == "dropdown" and field.takes_text:
         state = await unless_left(target.reader.fields.dropdown_state(target.id))
         if state and state.open:
-            step.report.say("That chooses no option: click one, or use {browser_select_option}.")
+            step.report.say(
+                "Its popup is open, so the text may not count yet. "
+                "Choose there, as {browser_select_option} does, or leave the field."
+            )
 
 
 async def _choose(step: Step, target: Target, field: Field, values: list[str]) -> Check:
@@ -160,7 +165,8 @@ async def fill_form(step: Step, tool: browser.FillForm) -> None:
             await text_fields.fill_secret(step, target, field, given.secret or "")
             continue
         checks[target.key] = await _fill(step, target, field, given.value)
-        if field.kind in ("select", "slider"):  # The next field's options may depend on this one.
+        # The next field's options may depend on this one.
+        if field.kind in ("select", "slider") and given is not tool.fields[-1]:
             await settle(step, target)
         if field.kind == "slider":
             thumbs[target.key] = (target, given.value)
