@@ -100,6 +100,6 @@ async def fill(step: Step, target: Target, field: Field, text: str, *, slowly: b
         elif _missed(segments, parts):
             shown = [each.text for each in segments[: len(parts)]]
             template = "{named} shows {shown:q}, not {text:q}."
-            raise StepError(Code.NOT_ACTIONABLE, template, named=target.named, shown=shown, text=text)
+            raise StepError(Code.NOT_ACTIONABLE, template, named=target.named, shown=[*shown], text=text)
 
     return check
