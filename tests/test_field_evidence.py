@@ -39,6 +39,13 @@ async def test_a_switch_that_keeps_up_only_aria_checked_is_set_once(agent, show,
     assert ("[checked]" in await agent.snapshot()) is not first
 
 
+async def test_waiting_goes_by_a_kept_up_aria_checked(agent, show):
+    await show(STATED_SWITCH % ("false", ""))
+    await agent.click(element="Alarm")
+    assert await agent.js("held") is True
+    assert "checked" in await agent.wait_for(element="Alarm", state="checked")
+
+
 @pytest.mark.parametrize("first", [False, True])
 async def test_an_aria_checked_that_is_not_kept_up_does_not_count(agent, show, first):
     await show(f"<input id=box type=checkbox aria-label=Alarm aria-checked={str(first).lower()} {'checked' * first}>")

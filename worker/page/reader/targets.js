@@ -1,5 +1,6 @@
 // Checking that an action can reach an element.
 import { arm } from "./action.js";
+import { ariaOf } from "./aria.js";
 import { dom, is, isField } from "./dom.js";
 import { findAncestor, isWithin } from "./flat.js";
 import { elementWithId, identityOf } from "./identity.js";
@@ -8,7 +9,7 @@ import { isSpeck, pointOn, surfacesOf } from "./points.js";
 import { Refusal, describe, controlOf, resolve } from "./resolve.js";
 import { isToggle } from "./roles.js";
 import { isInert, isShown, modalDialog } from "./sight.js";
-import { isDisabled } from "./states.js";
+import { checkedState, isDisabled } from "./states.js";
 import { isSecret } from "./values.js";
 
 /** @import { Aim } from "./points.js" */
@@ -73,7 +74,8 @@ export function elementStates(id) {
   if (!named || !dom.isConnected(named)) throw new Refusal("gone");
   const element = controlOf(named);
   const states = [surfacesOf(element).length ? "visible" : "hidden", isDisabled(element) ? "disabled" : "enabled"];
-  const checked = is(element, "input") && isToggle(element) ? String(element.checked) : dom.getAttribute(element, "aria-checked");
+  const canBeChecked = (is(element, "input") && isToggle(element)) || ariaOf(element).checked !== undefined;
+  const checked = canBeChecked ? checkedState(element) : null;
   if (checked === "true") states.push("checked");
   if (checked === "false") states.push("unchecked");
   return states;
