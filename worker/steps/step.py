@@ -1,6 +1,7 @@
 """One call in progress: what its handler works with."""
 
 import contextlib
+import copy
 from collections.abc import AsyncGenerator, Awaitable, Callable
 
 from ...shared.replies.layout import render_file
@@ -17,6 +18,8 @@ from .focus import Focus
 from .report import Report
 from .settling import Settler
 from .targets import Ready, Target
+
+HURRIED_SECONDS = 0.2
 
 SecretFor = Callable[[str, str], Awaitable[str]]
 """An account's secret by its name, if it may be typed into that origin."""
@@ -42,9 +45,18 @@ class Step:
         self.secret_for = secret_for
         self.report = Report()
         self.focus = Focus(session, sees_unowned=call.trusted)
-        self.settler = Settler(browser, session, self.report, deadline, call.settings.timeout_settle / 1000)
+        self._settle_within(call.settings.timeout_settle / 1000)
         self.checks = Checks(self.settler, session.refs, self.report, deadline, call.settings.timeout_action / 1000)
         self._finder = Finder(session, self.settler, self.checks)
+
+    def _settle_within(self, seconds: float) -> None:
+        self.settler = Settler(self.browser, self.session, self.report, self.deadline, seconds)
+
+    def hurried(self) -> "Step":
+        """The same step, for input on the way to a value, whose sender then checks a condition of its own."""
+        inner = copy.copy(self)
+        inner._settle_within(min(HURRIED_SECONDS, self.settings.timeout_settle / 1000))
+        return inner
 
     async def find(self, ref: str | None, name: str | None, *, field: bool = False) -> Target:
         """In the current tab. `field` prefers form fields when going by name."""

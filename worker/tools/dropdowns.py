@@ -12,7 +12,7 @@ from ..page.fields import DrawnOption, DropdownState, OptionSearch
 from ..page.records import Refused
 from ..steps.step import Step
 from ..steps.targets import Target
-from .filling import Check, hurried, say_unknown, settle, unless_left
+from .filling import Check, say_unknown, settle, unless_left
 from .keyboard import TYPING_GRACE, type_keys
 from .mouse import click_on
 from .selects import NoSuchOption, disabled_option, not_held, one_value_only
@@ -47,7 +47,7 @@ def holds(state: DropdownState, *names: str) -> bool:
 class Dropdown:
     def __init__(self, step: Step, target: Target) -> None:
         self._step = step
-        self._hurried = hurried(step)
+        self._hurried = step.hurried()
         self._target = target
         self._fields = target.reader.fields
         self._keyboard = target.tab.page.keyboard

@@ -1,6 +1,5 @@
 """What all kinds of field share: finding the field that is meant, and reading it again once the page has settled."""
 
-import copy
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -8,12 +7,10 @@ from playwright.async_api import Error
 
 from ...shared.ignoring import ignoring
 from ..page.fields import Field
-from ..steps.settling import Settler
 from ..steps.step import Step
 from ..steps.targets import Target
 from ..tabs.view import Document
 
-BRIEF_SECONDS = 0.2
 T = TypeVar("T")
 Check = Callable[[], Awaitable[None]]
 """Reads a field that was filled. If it holds something else, this fails or says what."""
@@ -46,14 +43,6 @@ async def unless_left(reading: Awaitable[T | None]) -> T | None:
 
 async def settle(step: Step, target: Target) -> None:
     await step.settler.settle(target.tab, acted_in=target.document.frame)
-
-
-def hurried(step: Step) -> Step:
-    """The same step, for input on the way to a value, whose sender then checks a condition of its own."""
-    limit = min(BRIEF_SECONDS, step.settings.timeout_settle / 1000)
-    inner = copy.copy(step)
-    inner.settler = Settler(step.browser, step.session, step.report, step.deadline, limit)
-    return inner
 
 
 def say_unknown(step: Step, target: Target) -> None:
