@@ -98,6 +98,16 @@ async def test_typing_into_a_combobox_says_that_nothing_is_chosen(agent, show):
     assert "may not count yet" in reply and 'option "Greek"' in reply
 
 
+async def test_an_option_that_is_chosen_by_the_press_and_moves_away(agent, show):
+    await show(
+        LISTBOX % "false"
+        + "<script>onmousedown = event => { onclick(event); onclick = null; event.target.style.translate = '0 200px' }</script>"
+    )
+    reply = await agent.select_option(element="Days", values=["Tue"])
+    assert await agent.js(SELECTED) == ["Tue"]
+    assert 'Selected "Tue"' in reply and "moved" not in reply
+
+
 async def test_a_combobox_in_a_frame_of_another_site(agent, show, site):
     await show(f"<p>Above</p><iframe src={site.page(COMBOBOX, elsewhere=True)} height=300></iframe>")
     reply = await agent.select_option(element="Language", values=["greek"])

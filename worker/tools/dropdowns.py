@@ -14,7 +14,7 @@ from ..steps.step import Step
 from ..steps.targets import Target
 from .filling import Check, say_unknown, settle, unless_left
 from .keyboard import TYPING_GRACE, type_keys
-from .mouse import click_on
+from .mouse import try_click
 from .selects import NoSuchOption, disabled_option, not_held, one_value_only
 
 SCROLL_SECONDS = 10.0
@@ -90,8 +90,10 @@ class Dropdown:
     # Input. Closing by a key begins no new action, so what the choice started is still followed.
 
     async def _click(self, element: int, named: Phrase | None = None, *, adds: bool = False) -> None:
-        await click_on(self._hurried, self._target.beside(element, named), modifiers=["ControlOrMeta"] if adds else [])
-        self._step.report.retract_action()
+        """Many widgets act on the press and move what was pressed, so only the state tells whether this worked."""
+        target = self._target.beside(element, named)
+        if await try_click(self._hurried, target, modifiers=["ControlOrMeta"] if adds else []):
+            self._step.report.retract_action()
 
     async def _await_change(self, before: DropdownState) -> None:
         await self._await(lambda state: held_by(state) != held_by(before))

@@ -39,13 +39,27 @@ async def click_on(
     times: int = 1,
     modifiers: Sequence[browser.Modifier] = (),
 ) -> None:
+    if not await try_click(step, target, button, times, modifiers):
+        step.report.say(_SLIPPED, target=target.named)
+
+
+async def try_click(
+    step: Step,
+    target: Target,
+    button: browser.Button = "left",
+    times: int = 1,
+    modifiers: Sequence[browser.Modifier] = (),
+) -> bool:
+    """False if the target got the press and moved before the release. No action is reported then."""
     tab = target.tab
-    for attempt in range(1, MOST_PRESSES + 1):
+    attempt = 0
+    while True:
+        attempt += 1
         try:
             async with step.acting_on(target, "enabled", "point", "guard") as ready:
                 if ready.facts.point is None:
                     await _activate(step, target, ready, is_plain=button == "left" and times == 1 and not modifiers)
-                    return
+                    return True
                 step.report.act("double_clicked" if times == 2 else "clicked", ready.element)
                 # Shielded: a dialog must not leave a modifier held down.
                 await asyncio.shield(tab.tasks.spawn(_press(tab.page, ready.point, button, times, modifiers), Error))
@@ -53,12 +67,11 @@ async def click_on(
                 step.report.say(
                     "The click went to {cover}, which its widget draws over it.", cover=ready.facts.cover.as_element()
                 )
-            return
+            return True
         except PressMissed as missed:
             step.report.retract_action()
             if missed.why.reason == "slipped":
-                step.report.say(_SLIPPED, target=target.named)
-                return
+                return False
             if missed.why.reason == "unheard" and not await clear_prompt(tab):
                 raise await step.checks.explain(target, missed.why) from None
             if attempt == MOST_PRESSES:
