@@ -183,4 +183,6 @@ class Browserfleet(PlaywrightMcp):
         return reply
 
     async def ref(self, name, page):
-        return await super().ref(name, page if f'"{name}"' in page else await self.line.call("browser_find", text=name))
+        button = f'button "{name}"'
+        page = page if button in page else await self.line.call("browser_find", text=name)
+        return await super().ref(name, page[page.index(button) :])  # A table's row is one line, with many refs.
