@@ -185,6 +185,17 @@ async def test_an_app_that_draws_itself_late_is_shown(site, show):
     )
 
 
+async def test_an_app_that_fills_its_main_part_late_is_shown(site, show):
+    app = site.script("setTimeout(() => document.querySelector('main').innerHTML = '<h1>The app</h1>', 1500)")
+    assert "The app" in await show(f"<nav><a href=/>Home</a></nav><main></main><script src='{app}'></script>")
+
+
+@pytest.mark.parametrize(("content", "is_empty"), [("", True), ("<canvas></canvas>", False), ("Text", False)])
+async def test_a_main_part_that_stays_empty_is_named(site, show, content, is_empty):
+    reply = await show(f"<nav><a href=/>Home</a></nav><main>{content}</main><script src='{site.script('')}'></script>")
+    assert ("no content yet" in reply) == is_empty
+
+
 async def test_an_empty_page_is_never_shown_without_comment(show):
     assert "may still be loading" in await show("<body>")
 

@@ -25,7 +25,7 @@ MOST_DOCUMENTS = 20
 """A page may go on redirecting for ever."""
 _PENDING = {
     "document": "the document",
-    "app": "the page's scripts have drawn nothing yet",
+    "app": "the page's scripts have drawn no content yet",
     "resources": "images, frames or scripts",
     "request": "{label} {url:150}",
     "job": "{label}",

@@ -3,7 +3,7 @@ import { TIMER_GRACE, closeActionAfter, currentAction, noteChange } from "./acti
 import { LONGEST_ANIMATION, movingAnimations } from "./animations.js";
 import { declaresWork, readsAsBusy, signOfWork } from "./busy.js";
 import { hasEffects } from "./effects.js";
-import { queryEverywhere, shadowRoots } from "./flat.js";
+import { isWithin, queryEverywhere, shadowRoots } from "./flat.js";
 import { noteUnansweredAtLoad, patienceFor } from "./patience.js";
 import { probe } from "./probe.js";
 import { isShown } from "./sight.js";
@@ -49,13 +49,23 @@ function pageText() {
   return body.getElementsByTagName("*").length > 1500 ? " ".repeat(3000) : (body.innerText ?? body.textContent).trim();
 }
 
-const isBlank = () =>
-  !pageText() &&
-  !queryEverywhere("img, canvas, input, button, iframe, embed, video").some(isShown) &&
-  !shadowRoots().some((root) => [...root.children].some((child) => isShown(child) && child.textContent?.trim()));
+/** @type {(part: Element) => boolean} Whether it shows anything that `innerText` leaves out. */
+const showsMoreThanText = (part) =>
+  queryEverywhere("img, canvas, input, button, iframe, embed, video").some((element) => isWithin(element, part) && isShown(element)) ||
+  shadowRoots().some((root) => isWithin(root.host, part) && [...root.children].some((child) => isShown(child) && child.textContent?.trim()));
+
+const isBlank = () => !pageText() && !(document.documentElement && showsMoreThanText(document.documentElement));
+
+/** An app often draws its menus before its content. */
+function hasEmptyMain() {
+  const main = [...document.querySelectorAll("main, [role=main]")].find(isShown);
+  if (!(main instanceof HTMLElement) || main.getElementsByTagName("*").length > 100) return false;
+  return !main.innerText.trim() && !main.querySelector("svg, textarea, [contenteditable]") && !showsMoreThanText(main);
+}
 
 /** @param {Action} action An app's code may start by steps that cannot be followed, such as evaluating modules. */
-const awaitsApp = (action) => action.loading && window === top && document.querySelector("script[src], script[type=module]") !== null && isBlank();
+const awaitsApp = (action) =>
+  action.loading && window === top && document.querySelector("script[src], script[type=module]") !== null && (isBlank() || hasEmptyMain());
 
 /** @type {(action: Action, report: Report, sign: Sign | undefined) => Progress} */
 const progressOf = (action, report, sign) => {
