@@ -24,6 +24,22 @@ LISTBOX = """<ul role=listbox aria-label=Days aria-multiselectable=%s><li role=o
   if (!ctrlKey) for (const each of target.parentNode.children) each.ariaSelected = false;
   target.ariaSelected = target.ariaSelected !== 'true';
 }</script>"""
+POPUP = """<button id=box aria-label=Places aria-haspopup=listbox aria-controls=list aria-expanded=false></button>
+<ul id=list role=listbox hidden></ul>
+<script>
+  let held = %s, active = null, choose = name => held = held.includes(name) ? held.filter(each => each !== name) : [...held, name];
+  let summary = () => held.join(', ') || '-', isMarked = name => held.includes(name), staysOpen = true;
+  const draw = (open = !list.hidden) => {
+    box.textContent = summary(), list.hidden = !open, box.ariaExpanded = open;
+    list.innerHTML = ['Oslo', 'Lima', 'Paris', 'Paris, Texas'].map(
+      (name, n) => `<li role=option id=o${n} aria-selected=${isMarked(name)}>${name}`).join('');
+    box.setAttribute('aria-activedescendant', active);
+  };
+  box.onclick = () => draw(list.hidden);
+  list.onclick = ({target}) => { choose(target.textContent); draw(staysOpen) };
+  onkeydown = ({key}) => key === 'Escape' && draw(false);
+  %s; draw();
+</script>"""
 SELECTED = "[...document.querySelectorAll('[aria-selected=true]')].map(each => each.textContent.trim())"
 
 
@@ -106,6 +122,36 @@ async def test_an_option_that_is_chosen_by_the_press_and_moves_away(agent, show)
     reply = await agent.select_option(element="Days", values=["Tue"])
     assert await agent.js(SELECTED) == ["Tue"]
     assert 'Selected "Tue"' in reply and "moved" not in reply
+
+
+@pytest.mark.parametrize("stays_open", ["true", "false"])
+@pytest.mark.parametrize("values", [["Oslo", "Paris"], ["Paris"], ["Oslo"], []])
+async def test_a_list_that_takes_several_without_saying_so_keeps_no_others(agent, show, values, stays_open):
+    await show(POPUP % (["Oslo", "Lima"], f"staysOpen = {stays_open}"))
+    await agent.select_option(element="Places", values=values)
+    assert await agent.js("held") == values
+
+
+async def test_a_single_choice_that_cannot_be_cleared_is_not_said_to_be(agent, show):
+    await show(POPUP % (["Oslo"], "choose = name => held = [name]"))
+    assert "Oslo" in await agent.fails("not_actionable", "browser_select_option", element="Places", values=[])
+
+
+async def test_an_option_is_not_held_for_being_part_of_the_name_of_another(agent, show):
+    await show(POPUP % (["Paris, Texas"], "choose = name => held = [name], staysOpen = false"))
+    await agent.select_option(element="Places", values=["Paris"])
+    assert await agent.js("held") == ["Paris"]
+
+
+@pytest.mark.parametrize(
+    ("first", "script"),
+    [([], "isMarked = name => name === 'Oslo'"), (["Oslo"], "summary = () => `${held.length} ✓`")],
+    ids=["only highlighted", "chosen too"],
+)
+async def test_a_mark_on_the_highlighted_option(agent, show, first, script):
+    await show(POPUP % (first, f"list.ariaMultiSelectable = true, active = 'o0', {script}"))
+    await agent.select_option(element="Places", values=["Oslo", "Lima"])
+    assert sorted(await agent.js("held")) == ["Lima", "Oslo"]
 
 
 async def test_a_combobox_in_a_frame_of_another_site(agent, show, site):

@@ -67,7 +67,7 @@ async def test_controls_with_only_an_icon_are_told_apart(show):
         """<button><i class="fa fa-fw fa-trash"></i></button><a href=# id=main-menu><svg></svg></a><img alt=x src=/gone.png>"""
     )
     assert "button [hint=trash]" in page and "link [hint=main-menu]" in page and "/url" not in page
-    assert "/gone.png did not load" in page
+    assert "/gone.png failed" in page
 
 
 async def test_canvases_and_virtual_scrollers_are_marked(show):

@@ -50,3 +50,23 @@ async def test_quiet_outlasts_a_slow_request_but_not_a_clock(shared_bed, site):
 async def test_a_page_that_says_it_is_working_is_not_quiet(agent, show):
     await show("<main aria-busy=true>Orders</main>")
     assert "quiet" in await agent.fails("timeout", "browser_wait_for", quiet=True, time=1)
+
+
+@pytest.mark.parametrize("style", ["height: 0; overflow: hidden", "opacity: 0"])
+async def test_a_progress_bar_that_cannot_be_seen_is_no_sign_of_work(agent, show, style):
+    bar = f"<div role=progressbar style='{style}'><p>-</p></div>"
+    await show(
+        f"<button onclick='out.innerHTML = bar'>Go</button><div id=out></div><script>const bar = {bar!r}</script>"
+    )
+    assert "Still pending" not in await agent.click(element="Go")
+    await agent.wait_for(quiet=True, time=3)
+
+
+@pytest.mark.parametrize("rule", [".on { cursor: wait }", ".on::before { content: ''; cursor: progress }"])
+async def test_a_waiting_cursor_is_a_sign_of_work(agent, show, rule):
+    await show(
+        f"<style>{rule}</style><p id=out>Nothing</p><button onclick=go()>Go</button><script>"
+        "const go = () => { out.className = 'on'; setTimeout(() => { out.className = ''; out.textContent = 'Result' }, 1500) }"
+        "</script>"
+    )
+    assert "Result" in await agent.click(element="Go")

@@ -90,6 +90,7 @@ class DrawnOption(msgspec.Struct):
     label: str
     disabled: bool
     marked: bool | None
+    highlighted: bool
     role: str
 
 

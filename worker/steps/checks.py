@@ -35,7 +35,7 @@ _LASTING = {
     "closed_select": "is an option of a closed select: use {browser_select_option} on the select",
     "filled": "is filled by controls of its own, such as {other}, one of which has to be named instead",
     "unheard": "did not receive the press",
-    "no_field": "is not a field that takes text",
+    "no_field": "is not a field that takes text (if a click opens one there, click first)",
     "no_text": "takes no text: use {browser_click}",
     "no_number": "takes only a number",
     "bad_value": "takes a value such as {detail}",
@@ -47,7 +47,7 @@ _LASTING = {
 
 
 def stale(named: Phrase, why: Phrase) -> StepError:
-    template = "Stale ref: {named}: {why}. Nothing was done. Use a ref from the page as it is now."
+    template = "Stale ref: {named}: {why}. Nothing was done to it. Use a ref from the page as it is now."
     return StepError(Code.STALE_REF, template, named=named, why=why)
 
 

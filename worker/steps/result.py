@@ -77,7 +77,7 @@ def _console_errors(errors: list[ConsoleEntry]) -> list[TabEvent]:
     text: str | Phrase = first_line
     if first_line.startswith("Failed to load resource"):
         cause = "blocked, or unreachable" if "ERR_SOCKS" in first_line else first_line.partition(": ")[2]
-        text = phrase("{url:100} did not load: {cause}", url=errors[0].location.rpartition(":")[0], cause=cause)
+        text = phrase("A request for {url:100} failed: {cause}", url=errors[0].location.rpartition(":")[0], cause=cause)
     return [TabEvent("console_error", {"text": text, "others": others})]
 
 

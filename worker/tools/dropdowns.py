@@ -55,6 +55,8 @@ class Dropdown:
         self._first: DropdownState
         self._takes_several = False
         self._seen: set[str] = set()
+        self._once_held: set[str] = set()
+        """Options that its list has marked, or that were picked."""
         self.is_menu = False
         """Its options are commands, so it holds none of them."""
 
@@ -67,11 +69,20 @@ class Dropdown:
         state = await self._fields.dropdown_state(self._target.id)
         if not state:
             raise await self._step.checks.explain(self._target, Refused("gone"))
-        self._takes_several |= state.multiple
-        return state
+        return self._learn_from(state)
 
     async def _state_if_there(self) -> DropdownState | None:
-        return await unless_left(self._fields.dropdown_state(self._target.id))
+        state = await unless_left(self._fields.dropdown_state(self._target.id))
+        return state and self._learn_from(state)
+
+    def _learn_from(self, state: DropdownState) -> DropdownState:
+        self._once_held.update(state.marked or [])
+        self._takes_several |= state.multiple or len(self._still_held(state)) > 1
+        return state
+
+    def _still_held(self, state: DropdownState) -> list[str]:
+        """A mark alone may be a highlight, and a text alone a placeholder."""
+        return [label for label in self._once_held if self._has(state, label)]
 
     async def _await(self, is_done: Callable[[DropdownState], object]) -> None:
         """Input is given only a moment. What is pending after that is awaited unless the input has had its effect."""
@@ -242,11 +253,16 @@ class Dropdown:
         named = phrase("The option {label:q}", label=option.label)
         await self._click(option.id, named, adds=state.standing and state.multiple)
         await self._await_change(state)
+        self._once_held.add(option.label)
         self._has_searched = False
 
-    def _has(self, state: DropdownState, *names: str) -> bool:
+    def _has(self, state: DropdownState, name: str) -> bool:
         """Text in its search field does not count, since that may only have been typed."""
-        return holds(state, *names) and not (state.backing is None and state.text and state.searchable)
+        if not holds(state, name) or (state.backing is None and state.text and state.searchable):
+            return False
+        # "Paris, Texas" may be one option.
+        wholes = [label for label in self._once_held if name in _pieces(label) and holds(state, label)]
+        return name in held_by(state) or all(label == name for label in wholes)
 
     async def _add(self, wanted: str) -> DrawnOption | None:
         """None if it is held already: a second click would take it away again."""
@@ -254,9 +270,15 @@ class Dropdown:
             return None
         option = await self.find(wanted)
         state = await self.state()
-        is_marked = option.marked and state.multiple and state.backing is None
-        if not (is_marked or self._has(state, option.label)):
-            await self._pick(option)
+        is_marked = option.marked and self._takes_several and state.backing is None
+        if self._has(state, option.label) or (is_marked and not option.highlighted):
+            return option
+        await self._pick(option)
+        # Some lists mark their highlight. If this mark was a choice after all, the click has taken it away.
+        if is_marked and not self._has(await self.state(), option.label):
+            again = await self.find(wanted)
+            if not again.marked:
+                await self._pick(again)
         return option
 
     async def _surplus(self, state: DropdownState, keep: set[str]) -> list[str]:
@@ -285,6 +307,10 @@ class Dropdown:
             await self._press("Backspace")
             await self._await_change(before)
 
+    def _shows_more_than(self, label: str) -> bool:
+        is_drawn = self._first.backing is None and not self._first.standing and not self._first.chips
+        return is_drawn and any(text.casefold() != label.casefold() for text in held_by(self._first))
+
     async def choose(self, values: list[str]) -> list[str]:
         """Makes it hold these and no others, and gives their labels."""
         if len(values) != 1:  # Nothing is changed unless all can be.
@@ -297,6 +323,8 @@ class Dropdown:
                     await self.find(wanted)
                     if self._has_searched:
                         await self._undo_search()
+        elif self._has(self._first, values[0]) and self._shows_more_than(values[0]):
+            await self._open(insist=True)  # Only its list tells whether the rest are choices too.
         options = [await self._add(wanted) for wanted in values]
         labels = [option.label if option else wanted for option, wanted in zip(options, values, strict=True)]
         keep = {name.casefold() for name in (*labels, *values)}
@@ -320,6 +348,8 @@ class Dropdown:
         missing = [label for label, value in zip(labels, values, strict=True) if not holds(state, label, value)]
         several = state.backing or (state.marked if state.standing else state.chips) or []
         if len(several) > len(values) and any(label.casefold() not in keep for label in several):
+            raise not_held(self._target, labels, held_by(state))
+        if any(label.casefold() not in keep for label in self._still_held(state)):
             raise not_held(self._target, labels, held_by(state))
         if not missing:
             return state

@@ -1,5 +1,5 @@
 // Signs by which a page says that it is working, in any language.
-import { dom, is } from "./dom.js";
+import { dom, is, styleOf } from "./dom.js";
 import { findAncestor, isWithin, queryEverywhere } from "./flat.js";
 import { CONTROLS, roleOf } from "./roles.js";
 import { isShown } from "./sight.js";
@@ -20,8 +20,24 @@ const SMALLEST_SPINNER = 10;
 /** @type {(text: string) => boolean} */
 export const readsAsBusy = (text) => text.length <= 2 * LONGEST_SIGN && (TRAILS_OFF.test(text) || STAR.test(text));
 
+/** @type {(marker: Element) => boolean} Kits keep an idle progress bar in the page, flat or transparent. A busy region may well be empty. */
+const isOnShow = (marker) => {
+  if (dom.matches(marker, '[aria-busy="true"]')) return isShown(marker);
+  if (!dom.checkVisibility(marker, { visibilityProperty: true, opacityProperty: true })) return false;
+  const { width, height } = dom.getBoundingClientRect(marker);
+  return (width > 0 && height > 0) || (styleOf(marker).overflow === "visible" && dom.childElementCount(marker) > 0);
+};
+
 /** @type {(element: Element, markup: string) => Element | undefined} */
-const shownMarker = (element, markup) => [element, ...dom.querySelectorAll(element, markup)].find((each) => dom.matches(each, markup) && isShown(each));
+const shownMarker = (element, markup) => [element, ...dom.querySelectorAll(element, markup)].find((each) => dom.matches(each, markup) && isOnShow(each));
+
+/** @type {(element: Element) => boolean} On itself, or on a veil that CSS draws over it. */
+const hasBusyCursor = (element) =>
+  isShown(element) &&
+  [null, "::before", "::after"].some((part) => {
+    const { cursor, content } = getComputedStyle(element, part);
+    return (cursor === "progress" || cursor === "wait") && (part === null || content !== "none");
+  });
 
 /** @type {(picture: Element) => string} */
 const labelOf = (picture) => dom.getAttribute(picture, "aria-label") ?? dom.getAttribute(picture, "alt") ?? "";
@@ -66,10 +82,11 @@ export const signOfWork = (action) => {
   const signs = [...new Set(action.touched.map(({ element }) => element))].filter(isShown).map((element) => signIn(element, action));
   for (const { element } of action.restyled) {
     if (dom.matches(element, `${SURE_MARKUP}, ${UNSURE_MARKUP}`) && isShown(element)) signs.push(signIn(element, action));
+    if (hasBusyCursor(element)) signs.push({ element, text: "", isSure: true });
   }
   const spinner = action.steps > 0 ? spinnerSince(action.started) : undefined;
   if (spinner) signs.push({ element: spinner, text: "", isSure: true });
   return signs.find((sign) => sign?.isSure) ?? signs.find(Boolean);
 };
 
-export const declaresWork = () => queryEverywhere(SURE_MARKUP).some(isShown);
+export const declaresWork = () => queryEverywhere(SURE_MARKUP).some(isOnShow);

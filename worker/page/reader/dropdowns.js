@@ -131,6 +131,9 @@ const markOn = (option) => {
   return token(checked ?? selected) ? isOn(checked ?? selected) : null;
 };
 
+/** @type {(option: Element) => boolean} */
+const hasCheckbox = (option) => roleOf(option) === "menuitemcheckbox" || dom.querySelector(option, "input[type=checkbox]") !== null;
+
 /** @type {(option: Element) => string[]} Other ways to name it, the surest first. */
 const aliasesOf = (option) => {
   const stated = ["data-value", "value", "aria-label", "title"].map((name) => dom.getAttribute(option, name) ?? "");
@@ -176,7 +179,8 @@ async function findOption({ id, wanted, limit }) {
     const options = list ? optionsIn(list) : [];
     const match = matchIn(options, wanted);
     if (match) {
-      const option = { id: idFor(match), label: labelOf(match), disabled: isBarred(match), marked: markOn(match), role: roleOf(match) };
+      const highlighted = partsOfControl(control).some((part) => dom.ariaActiveDescendantElement(part) === match);
+      const option = { id: idFor(match), label: labelOf(match), disabled: isBarred(match), marked: markOn(match), highlighted, role: roleOf(match) };
       return { option, labels: [], whole: true };
     }
     const scroller = list && scrollerOf(list, options[0]);
@@ -286,7 +290,7 @@ function dropdownState(id) {
     standing: list === control,
     open: list !== control && (list !== undefined || isExpanded),
     options: options.length,
-    multiple: select ? select.multiple : takesSeveral || options.some((option) => roleOf(option) === "menuitemcheckbox"),
+    multiple: select ? select.multiple : takesSeveral || options.some(hasCheckbox),
     searchable: searchFieldOf(control) !== undefined,
     inDialog: findAncestor(control, (outer) => /dialog/.test(roleOf(outer))) !== null,
     text: isTextField(control) ? control.value.toWellFormed() : "",
