@@ -132,6 +132,14 @@ async def test_a_list_that_takes_several_without_saying_so_keeps_no_others(agent
     assert await agent.js("held") == values
 
 
+async def test_an_arrow_beside_the_only_value_is_not_taken_for_its_cross(agent, show):
+    arrow = "<span><span>${held.join() || '-'}</span><svg width=9 height=9></svg></span>"
+    script = f"list.ariaMultiSelectable = true; summary = () => (queueMicrotask(() => box.innerHTML = `{arrow}`), '')"
+    await show(POPUP % (["Oslo"], script))
+    await agent.select_option(element="Places", values=[])
+    assert await agent.js("held") == []
+
+
 async def test_a_single_choice_that_cannot_be_cleared_is_not_said_to_be(agent, show):
     await show(POPUP % (["Oslo"], "choose = name => held = [name]"))
     assert "Oslo" in await agent.fails("not_actionable", "browser_select_option", element="Places", values=[])

@@ -66,7 +66,8 @@ async def test_a_progress_bar_that_cannot_be_seen_is_no_sign_of_work(agent, show
 async def test_a_waiting_cursor_is_a_sign_of_work(agent, show, rule):
     await show(
         f"<style>{rule}</style><p id=out>Nothing</p><button onclick=go()>Go</button><script>"
-        "const go = () => { out.className = 'on'; setTimeout(() => { out.className = ''; out.textContent = 'Result' }, 1500) }"
+        "const done = () => { out.className = ''; out.textContent = 'Result' };"
+        "const go = () => { out.className = 'on'; for (let n = 0; n < 99; n++) document.body.dataset.n = n; setTimeout(done, 1500) }"
         "</script>"
     )
     assert "Result" in await agent.click(element="Go")

@@ -298,7 +298,10 @@ class Dropdown:
         if remover := await self._fields.chip_remover(self._target.id, label):
             await self._click(remover)
             await self._await_change(before)
-            return
+            state = await self._state_if_there()
+            if not state or held_by(state) != held_by(before):
+                return
+        # An icon beside the only value may be the arrow that opens the list.
         state = await self._open(insist=True)
         option = (await self._scroll_to(label)).option
         if option:

@@ -32,6 +32,8 @@ export class Action {
   touched = [];
   /** @type {{element: Element, time: number}[]} Where it has changed anything else, such as a class or a spinner. */
   restyled = [];
+  /** @type {Set<Element>} The first whose class it has changed. A page marks itself as busy before all else. */
+  reclassed = new Set();
   /** The first words that it put up, which may be gone when the page is read. */
   firstWords = "";
   /** Whether it has changed a field's value. */
@@ -111,6 +113,9 @@ const observer = new MutationObserver((mutations) => {
       const element = isElement(node) ? node : parentOf(node);
       if (element && !UNDRAWN.has(dom.localName(element))) list.push({ element, time });
     }
+  }
+  for (const { attributeName, target } of mutations.slice(0, MOST_TOUCHED)) {
+    if (attributeName === "class" && isElement(target) && action.reclassed.size < MOST_TOUCHED) action.reclassed.add(target);
   }
   action.firstWords ||= action.touched.length ? wordsIn(action.touched[0].element) : "";
   action.touched = action.touched.slice(-MOST_TOUCHED);

@@ -80,7 +80,7 @@ const spinnerSince = (since) => {
 /** @type {(action: Action) => Sign | undefined} One that the action has put up, and that is still there. */
 export const signOfWork = (action) => {
   const signs = [...new Set(action.touched.map(({ element }) => element))].filter(isShown).map((element) => signIn(element, action));
-  for (const { element } of action.restyled) {
+  for (const element of new Set([...action.reclassed, ...action.restyled.map(({ element }) => element)])) {
     if (dom.matches(element, `${SURE_MARKUP}, ${UNSURE_MARKUP}`) && isShown(element)) signs.push(signIn(element, action));
     if (hasBusyCursor(element)) signs.push({ element, text: "", isSure: true });
   }
