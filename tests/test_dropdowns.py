@@ -211,3 +211,29 @@ async def test_a_button_that_opens_no_list_is_not_pressed(agent, show):
     await show("<button onclick='this.remove()'>Delete</button>")
     await agent.fails("not_actionable", "browser_select_option", element="Delete", values=["x"])
     assert await agent.js("document.querySelectorAll('button').length") == 1
+
+
+async def test_a_list_that_closes_with_its_popup_does_not_deny_the_choice(agent, show):
+    await show(POPUP % ([], "staysOpen = false"))
+    await agent.click(element="Places")
+    reply = await agent.select_option(ref="#list", values=["Lima"])
+    assert await agent.js("held") == ["Lima"]
+    assert "unknown" in reply
+
+
+async def test_a_field_with_a_calendar_is_typed_into_and_gets_a_key_up(agent, show):
+    await show(
+        "<input role=combobox aria-haspopup=dialog aria-label=Day onkeyup='held = this.value'><script>let held</script>"
+    )
+    reply = await agent.fill_form(fields=[{"name": "Day", "value": "2027-03-15"}])
+    assert await agent.js("held") == "2027-03-15"
+    assert "option" not in reply
+
+
+async def test_a_checkbox_that_a_closing_popup_moves_is_clicked_again(agent, show):
+    await show(
+        "<div id=popup style='height: 200px' onclick=''></div><input type=checkbox id=stock aria-label=Stock>"
+        "<script>onmousedown = () => popup.hidden = true</script>"
+    )
+    await agent.fill_form(fields=[{"name": "Stock", "value": "true"}])
+    assert await agent.js("stock.checked") is True

@@ -65,6 +65,7 @@ class Options(msgspec.Struct):
 class DropdownState(msgspec.Struct, rename="camel"):
     name: str
     """That of the hidden select behind it, which the label is for."""
+    hidden: bool
     standing: bool
     """It is a list itself, and never closes."""
     open: bool

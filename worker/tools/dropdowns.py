@@ -71,9 +71,12 @@ class Dropdown:
             raise await self._step.checks.explain(self._target, Refused("gone"))
         return self._learn_from(state)
 
-    async def _state_if_there(self) -> DropdownState | None:
+    async def state_if_there(self) -> DropdownState | None:
+        """What was named may be part of a popup, which shows nothing of the choice once it has closed."""
         state = await unless_left(self._fields.dropdown_state(self._target.id))
-        return state and self._learn_from(state)
+        if not state or (state.hidden and not self._first.hidden):
+            return None
+        return self._learn_from(state)
 
     def _learn_from(self, state: DropdownState) -> DropdownState:
         self._once_held.update(state.marked or [])
@@ -88,7 +91,7 @@ class Dropdown:
         """Input is given only a moment. What is pending after that is awaited unless the input has had its effect."""
         give_up = time.monotonic() + min(self._step.settings.timeout_settle / 1000, self._step.deadline.seconds_left)
         while self._step.report.pending and time.monotonic() < give_up:
-            state = await self._state_if_there()
+            state = await self.state_if_there()
             if not state or is_done(state):
                 return
             await asyncio.sleep(POLL_SECONDS)
@@ -154,10 +157,10 @@ class Dropdown:
     async def close(self) -> DropdownState | None:
         """A search field is left as well, since only that tells a choice from a search."""
         await self._finish_pending()
-        state = await self._state_if_there()
+        state = await self.state_if_there()
         if state and state.searchable and (state.text or state.open):
             await self._blur()
-            state = await self._state_if_there()
+            state = await self.state_if_there()
         # Escape may close the dialog around it too.
         for way in ("click", "Escape") if state and state.in_dialog else ("Escape", "click"):
             if not (state and state.open):
@@ -169,10 +172,10 @@ class Dropdown:
             await self._await(lambda state: not state.open)
             await unless_left(self._fields.await_fade(self._target.id))
             await settle(self._hurried, self._target)
-            state = await self._state_if_there()
+            state = await self.state_if_there()
         if state and not state.open and await unless_left(self._fields.await_fade(self._target.id)):
             await settle(self._hurried, self._target)
-            state = await self._state_if_there()
+            state = await self.state_if_there()
         return state
 
     async def _undo_search(self) -> None:
@@ -190,7 +193,7 @@ class Dropdown:
         await self._undo_search()
         await self._finish_pending()
         self._step.report.expect_no_change()
-        state = await self._state_if_there()
+        state = await self.state_if_there()
         if state and held_by(state) != held_by(self._first):
             return phrase(" It now holds {held:q200}.", held=[*held_by(state)] or [""])
         return ""
@@ -298,7 +301,7 @@ class Dropdown:
         if remover := await self._fields.chip_remover(self._target.id, label):
             await self._click(remover)
             await self._await_change(before)
-            state = await self._state_if_there()
+            state = await self.state_if_there()
             if not state or held_by(state) != held_by(before):
                 return
         # An icon beside the only value may be the arrow that opens the list.
@@ -332,7 +335,7 @@ class Dropdown:
         labels = [option.label if option else wanted for option, wanted in zip(options, values, strict=True)]
         keep = {name.casefold() for name in (*labels, *values)}
         removed: list[str] = []
-        while (state := await self._state_if_there()) and (surplus := await self._surplus(state, keep)):
+        while (state := await self.state_if_there()) and (surplus := await self._surplus(state, keep)):
             if removed.count(surplus[-1]) > len(values) + 1 or len(removed) > MOST_REMOVALS:
                 break
             removed.append(surplus[-1])
@@ -387,11 +390,11 @@ async def choose(step: Step, target: Target, values: list[str]) -> Check:
         step.report.say("Clicked {labels:q} in the menu of {named}.", labels=[*labels], named=element)
     else:
         step.report.act("selected", element, options=[*labels])
-    if state and not all(holds(state, *names) for names in zip(labels, values, strict=True)):
-        step.report.say("It shows {shown:q200}.", shown=[*held_by(state)] or [""])
+    if state and held_by(state) and not all(holds(state, *names) for names in zip(labels, values, strict=True)):
+        step.report.say("It shows {shown:q200}.", shown=[*held_by(state)])
 
     async def check() -> None:
-        now = await unless_left(target.reader.fields.dropdown_state(target.id))
+        now = await dropdown.state_if_there()
         if not now and not dropdown.is_menu:
             say_unknown(step, target)
         elif now and state and held_by(now) != held_by(state):

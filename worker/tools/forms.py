@@ -14,7 +14,7 @@ from . import dropdowns, editors, segments, selects, sliders, text_fields
 from .filling import Check, field_behind, find_field, say_unknown, settle, unless_left
 from .handlers import handler
 from .keyboard import TYPING_GRACE, press
-from .mouse import click_on
+from .mouse import click_on, try_click
 
 
 def _check_text_or_secret(text: str | None, secret: str | None, name: str) -> None:
@@ -115,10 +115,15 @@ async def _set_checked(step: Step, target: Target, value: str) -> Check:
     async with step.checks.reading(target) as reader:
         checked = await reader.fields.is_checked(target.id)
     if checked != wanted:
-        await click_on(step, target)
+        has_landed = await try_click(step, target)
         checked = await unless_left(reader.fields.is_checked(target.id))
+        if not has_landed and checked is not None and checked != wanted:  # The press closed another field's popup.
+            await click_on(step, target)
+            checked = await unless_left(reader.fields.is_checked(target.id))
     if checked is not None and checked != wanted:
-        template = "Clicking {named} did not change it. To clear a radio button, choose another."
+        template = "Clicking {named} did not change it." + (
+            "" if wanted else " To clear a radio button, choose another."
+        )
         raise StepError(Code.NOT_ACTIONABLE, template, named=target.named)
 
     async def check() -> None:

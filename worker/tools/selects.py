@@ -21,8 +21,9 @@ class NoSuchOption(StepError):
             close = [label for label in labels if wanted.casefold() in label.casefold()]
             close = close or difflib.get_close_matches(wanted[:200], labels[:2_000], 5)
             listed = [*list(dict.fromkeys([*close, *labels]))[:MOST_LISTED_OPTIONS]]
-        options = " Its options include: {listed:q60}." if labels else " It shows no options."
-        template = "{named} has no option {wanted:q}." + options + "{remark}"
+        template = "{named} has no option {wanted:q}. Its options include: {listed:q60}.{remark}"
+        if not labels:
+            template = "No options were found in {named}. Click it to see whether it offers {wanted:q}.{remark}"
         super().__init__(Code.NOT_FOUND, template, named=named, wanted=wanted, listed=listed, remark=remark)
 
 

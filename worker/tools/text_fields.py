@@ -57,6 +57,8 @@ async def fill_prepared(step: Step, target: Target, ready: Ready, text: str, *, 
         await type_keys(target.tab, text)
     elif entered.outcome == "ready" and text:
         await keyboard.insert_text(text)
+        # Many date pickers and searches read their field only when a key comes up, as one does after a paste.
+        await keyboard.up(text[-1] if text[-1].isascii() and text[-1].isalnum() else "v")
     elif entered.outcome == "ready":
         await keyboard.press("Delete")
     wanted = entered.before + text if slowly and not is_code else text

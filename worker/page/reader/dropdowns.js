@@ -287,6 +287,7 @@ function dropdownState(id) {
   const isExpanded = partsOfControl(control).some((part) => isOn(ariaOf(part).expanded));
   return {
     name: select ? (nameOf(select) || labelHint(select)).toWellFormed() : "",
+    hidden: !isShown(control),
     standing: list === control,
     open: list !== control && (list !== undefined || isExpanded),
     options: options.length,

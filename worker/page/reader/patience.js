@@ -86,7 +86,7 @@ const forAnswer = (message, { result, isBusy, isCommand, hasShownEffect, ticksSi
   if (peer !== "worker" && !loading && ticksSince >= firstAnswered) return { until: answered + CHANNEL_PATIENCE, isWorthSaying: true };
   if (message.isChatty && result) return { until: Math.max(firstAnswered + SILENCE.worker, started + ASIDE_PATIENCE), isWorthSaying: false };
   // An answer that shows nothing may be a mere receipt.
-  if (!result) return { until: whole, isWorthSaying: false };
+  if (!result) return { until: whole, isWorthSaying: isCommand && !loading && !isStanding && peer !== "worker" };
   const usual = isStanding ? SILENCE.socket : SILENCE[peer];
   const silence = result < firstAnswered && peer !== "worker" ? JOB_PATIENCE : Math.max(usual, 2 * pause);
   return { until: answered + silence, isWorthSaying: false };

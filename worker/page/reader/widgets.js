@@ -56,8 +56,14 @@ export const isTextField = (element) =>
 /** @type {(element: Element) => boolean} */
 const opensList = (element) => {
   const { haspopup, autocomplete } = ariaOf(element);
-  if (!isTextField(element)) return isOn(haspopup);
+  if (!isTextField(element) || roleOf(element) === "button") return isOn(haspopup);
   return haspopup === "listbox" || autocomplete === "list" || wrappersOf(element).slice(0, 2).some((outer) => roleOf(outer) === "combobox");
+};
+
+/** @type {(element: Element) => boolean} Such as a date field with a calendar. Its text is its value. */
+const hasOptionalPicker = (element) => {
+  const { haspopup, autocomplete } = ariaOf(element);
+  return isTextField(element) && !element.readOnly && haspopup === "dialog" && (autocomplete ?? "none") === "none";
 };
 
 /** @type {(element: Element) => Kind} */
@@ -70,6 +76,7 @@ export const kindOf = (element) => {
   if (role === "slider") return "slider";
   if (TOGGLE_ROLES.has(role)) return "toggle";
   if (is(element, "input") && element.list) return "datalist";
+  if (hasOptionalPicker(element)) return "text";
   if (CHOOSING_ROLES.has(role) || opensList(element)) return "dropdown";
   return isTextField(element) ? "text" : "none";
 };
