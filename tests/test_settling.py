@@ -170,6 +170,12 @@ async def test_an_answer_on_a_socket_is_seen_or_named(agent, show, delay, expect
     assert expected in reply or f"answer after {delay}" in reply
 
 
+async def test_a_receipt_that_shows_nothing_is_not_taken_for_the_answer(agent, show):
+    await show("""<button onclick="socket.send(0)">Go</button>
+      <script>const socket = new WebSocket(`ws://${location.host}/ws`); socket.onmessage = () => {}</script>""")
+    assert "Still pending: an answer" in await agent.click(element="Go")
+
+
 async def test_a_request_that_outlasts_the_wait_is_named(shared_bed, site):
     agent = await shared_bed.agent("--timeout-settle", 200)
     await agent.go(site.page("""<button onclick="fetch('/slow?ms=20000')">Go</button>"""))
