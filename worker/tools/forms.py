@@ -14,7 +14,7 @@ from . import dropdowns, editors, segments, selects, sliders, text_fields
 from .filling import Check, field_behind, find_field, say_unknown, settle, unless_left
 from .handlers import handler
 from .keyboard import TYPING_GRACE, press
-from .mouse import click_on, try_click
+from .mouse import say_slipped, try_click
 
 
 def _check_text_or_secret(text: str | None, secret: str | None, name: str) -> None:
@@ -118,7 +118,8 @@ async def _set_checked(step: Step, target: Target, value: str) -> Check:
         has_landed = await try_click(step, target)
         checked = await unless_left(reader.fields.is_checked(target.id))
         if not has_landed and checked is not None and checked != wanted:  # The press closed another field's popup.
-            await click_on(step, target)
+            if not await try_click(step, target):
+                say_slipped(step, target)
             checked = await unless_left(reader.fields.is_checked(target.id))
     if checked is not None and checked != wanted:
         template = "Clicking {named} did not change it." + (

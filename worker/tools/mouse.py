@@ -32,15 +32,8 @@ async def _press(page: Page, point: Point, button: browser.Button, times: int, k
             await page.keyboard.up(key)
 
 
-async def click_on(
-    step: Step,
-    target: Target,
-    button: browser.Button = "left",
-    times: int = 1,
-    modifiers: Sequence[browser.Modifier] = (),
-) -> None:
-    if not await try_click(step, target, button, times, modifiers):
-        step.report.say(_SLIPPED, target=target.named)
+def say_slipped(step: Step, target: Target) -> None:
+    step.report.say(_SLIPPED, target=target.named)
 
 
 async def try_click(
@@ -90,7 +83,8 @@ async def _activate(step: Step, target: Target, ready: Ready, *, is_plain: bool)
 @handler
 async def click(step: Step, tool: browser.Click) -> None:
     target = await step.find(tool.ref, tool.element)
-    await click_on(step, target, tool.button, 2 if tool.doubleClick else 1, tool.modifiers or ())
+    if not await try_click(step, target, tool.button, 2 if tool.doubleClick else 1, tool.modifiers or ()):
+        say_slipped(step, target)
 
 
 @handler
