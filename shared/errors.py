@@ -19,6 +19,7 @@ class Code(StrEnum):
     INSTANCE_STOPPED = "instance_stopped"
     INSTANCE_FAILED = "instance_failed"
     OUTCOME_UNKNOWN = "outcome_unknown"
+    STATE_LOST = "state_lost"
     TIMEOUT = "timeout"
     STALE_REF = "stale_ref"
     AMBIGUOUS = "ambiguous"

@@ -65,6 +65,9 @@ class BrowsingSession:
             self._script_host = await ScriptHost.start()
         return self._script_host
 
+    async def capture(self) -> None:
+        """Reads from the browser what `save` needs."""
+
     def save(self) -> None:
         if self.reopener.is_done:
             self.saver.save()

@@ -6,16 +6,15 @@ from collections.abc import Awaitable, Callable
 from playwright.async_api import Error
 
 from ...shared.errors import Code, FleetError, file_error
-from ...shared.ignoring import ignoring
 from ...shared.replies.records import Failure, Phrase, StepResult, phrase
 from ...shared.tools import Tool, browser
 from ..errors import StepError, phrase_of
+from .checkpointing import save_checkpoint
 from .interruptions import UNKNOWN, explain_browser_error, stop_work
-from .readiness import get_ready, unless_dying
+from .readiness import get_ready
 from .result import build_result
 from .step import Step
 
-CHECKPOINT_SECONDS = 10
 Begin = Callable[[], Awaitable[object]]
 Perform = Callable[[Step, Tool], Awaitable[None]]
 
@@ -31,7 +30,7 @@ async def run(step: Step, tool: Tool, begin: Begin, perform: Perform) -> StepRes
             await _run_in_time(step, tool, begin, perform, takes_turn=takes_turn)
         except FleetError as error:
             failure = Failure(error.code, _placed_in_batch(step, tool, phrase_of(error)))
-        await _checkpoint(step, tool)
+        await save_checkpoint(step, tool)
         result = build_result(step, failure)
         session.refs.prune(lambda: (line for tab in session.tabs.strip for line in tab.view.lines))
         return result
@@ -83,18 +82,3 @@ def _placed_in_batch(step: Step, tool: Tool, message: Phrase) -> Phrase:
     template = "Step {number} ({tool}) failed; the steps before it were done. {message}"
     template += " Not run: {not_run}." if not_run else ""
     return phrase(template, number=position.number, tool=position.tool, message=message, not_run=not_run)
-
-
-async def _checkpoint(step: Step, tool: Tool) -> None:
-    session = step.session
-    tab = None if tool.spec.read_only else step.focus.working_on
-    with ignoring("the sweep between calls saves what is missed here", Error, TimeoutError):
-        async with asyncio.timeout(CHECKPOINT_SECONDS):
-            if tab and step.report.page is None and not (tab.is_gone or tab.dialog or tab.navigating):
-                await tab.view.read_storage()
-            has_web_page = any(each.url.startswith("http") and each.view.lines for each in session.tabs.strip)
-            await step.browser.watch_services(all_started=has_web_page)
-            for context in list(session.contexts.by_name.values()):
-                await context.storage.flush()
-    await unless_dying(step)
-    session.save()
