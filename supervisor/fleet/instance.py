@@ -29,7 +29,9 @@ from .seats import Seats
 
 MEMORY_CHECK_SECONDS = 5
 MOST_PLACEMENTS = 3
-LOST = "Logins and tabs are restored; form input, page memory, history and earlier refs are lost."
+LOST = (
+    "Logins, tabs and what was typed come back, unless a reply says otherwise; page memory and earlier refs are lost."
+)
 log = logging.getLogger(__name__)
 
 
