@@ -13,6 +13,8 @@ from ...shared.replies.layout import SPARE_CHARACTERS
 from ..errors import StepError
 
 MOST_ENTRIES = 1_000
+FIRST_ERRORS = 20
+"""A page's first errors are often the cause of the rest, so no flood pushes them out."""
 LONGEST_ENTRY = 2_000 + SPARE_CHARACTERS
 LEVELS = ("error", "warning", "info", "debug")
 _LEVEL_OF = {"error": "error", "assert": "error", "warning": "warning", "debug": "debug", "trace": "debug"}
@@ -58,13 +60,19 @@ Entry = TypeVar("Entry", ConsoleEntry, Exchange)
 class Log(Generic[Entry]):
     def __init__(self) -> None:
         self.entries: deque[Entry] = deque(maxlen=MOST_ENTRIES)
-        self.numbers = itertools.count(1)
+        self.next_number = 1
         self.page_start = 1
         """The number of the first entry of the present page."""
+        self._told_up_to = 1
+        self._told_dropped = 0
 
-    @property
-    def next_number(self) -> int:
-        return self.entries[-1].number + 1 if self.entries else 1
+    def _take_number(self) -> int:
+        self.next_number += 1
+        return self.next_number - 1
+
+    def skip(self, count: int) -> None:
+        """So many entries were dropped before they came here."""
+        self.next_number += count
 
     def start_page(self, number: int) -> None:
         self.page_start = number
@@ -74,27 +82,51 @@ class Log(Generic[Entry]):
         return list(recent)[::-1]
 
     def numbered(self, number: float) -> Entry:
-        for entry in self.entries:
+        for entry in self.since(1):
             if entry.number == number:
                 return entry
         raise StepError(Code.NOT_FOUND, "This tab's log has no entry {number:g}. List them first.", number=number)
 
     def dropped(self, since: int) -> int:
-        return max(0, self.entries[0].number - since) if self.entries else 0
+        return self.next_number - since - len(self.since(since))
+
+    def take_overflow(self) -> int:
+        """How many entries have been dropped since this was last asked, if more came in that time than are kept."""
+        if self._told_up_to == self.next_number:
+            return 0
+        dropped = self.dropped(1)
+        overflow = dropped - self._told_dropped if self.dropped(self._told_up_to) else 0
+        self._told_up_to = self.next_number
+        self._told_dropped = dropped
+        return overflow
 
 
 class ConsoleLog(Log[ConsoleEntry]):
+    def __init__(self) -> None:
+        super().__init__()
+        self._first_errors: list[ConsoleEntry] = []
+
+    def start_page(self, number: int) -> None:
+        super().start_page(number)
+        self._first_errors = []
+
+    def since(self, number: int) -> list[ConsoleEntry]:
+        pushed_out = [entry for entry in self._first_errors if number <= entry.number < self.entries[0].number]
+        return pushed_out + super().since(number)
+
     def add(self, message: ConsoleMessage) -> None:
         place = message.location
-        location = f"{place['url'][:LONGEST_ENTRY]}:{place['lineNumber'] + 1}" if place["url"] else ""
-        self.entries.append(
-            ConsoleEntry(next(self.numbers), message.type, message.text[:LONGEST_ENTRY], location, message.args)
-        )
+        self.add_line(message.type, message.text, place["url"], place["lineNumber"], message.args)
 
     def add_error(self, error: Error) -> None:
-        self.entries.append(
-            ConsoleEntry(next(self.numbers), "error", (error.stack or error.message)[:LONGEST_ENTRY], "")
-        )
+        self.add_line("error", error.stack or error.message, "", 0)
+
+    def add_line(self, kind: str, text: str, url: str, line_number: int, arguments: Sequence[JSHandle] = ()) -> None:
+        location = f"{url[:LONGEST_ENTRY]}:{line_number + 1}" if url else ""
+        entry = ConsoleEntry(self._take_number(), kind, text[:LONGEST_ENTRY], location, arguments)
+        self.entries.append(entry)
+        if entry.level == "error" and len(self._first_errors) < FIRST_ERRORS:
+            self._first_errors.append(entry)
 
 
 class NetworkLog(Log[Exchange]):
@@ -105,7 +137,7 @@ class NetworkLog(Log[Exchange]):
     def add(self, request: Request) -> Exchange:
         if len(self.entries) == MOST_ENTRIES:
             self._by_request.pop(self.entries[0].request, None)
-        exchange = self._by_request[request] = Exchange(next(self.numbers), request)
+        exchange = self._by_request[request] = Exchange(self._take_number(), request)
         self.entries.append(exchange)
         return exchange
 
