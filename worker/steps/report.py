@@ -43,6 +43,9 @@ class Report:
         self.add(Action(kind, target, values))
         self.has_acted = True
 
+    def input_arrived(self) -> None:
+        """The browser has confirmed what was sent so far."""
+
     def retract_action(self) -> None:
         """The last one did not happen after all."""
         del self.entries[max(index for index, entry in enumerate(self.entries) if isinstance(entry, Action))]
