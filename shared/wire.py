@@ -214,11 +214,17 @@ class Drive(Message):
     gesture: Gesture
 
 
+class Shed(Message):
+    """Ends the tabs of the largest renderer, if it holds this much. Answered with whether it did."""
+
+    least_megabytes: float
+
+
 class Close(Message):
     pass
 
 
-ToWorker = Launch | Adopt | Ping | Call | EndSeat | Peek | Drive | Close
+ToWorker = Launch | Adopt | Ping | Call | EndSeat | Peek | Drive | Shed | Close
 
 
 # From the worker.

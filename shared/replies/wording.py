@@ -52,6 +52,8 @@ EVENTS: dict[EventKind, str] = {
     "popup_lost": "The popup {url:200} is lost: it needs the page that opened it.",
     "tab_closed": "{tab:capital} was closed: {url:200}",
     "tab_withdrawn": "{tab:capital} was closed or withdrawn, or left its shared site: {url:200}",
+    "tab_ended": "{tab:capital} was closed, and is not reopened, since {cause}: {url:200}",
+    "flooded": "{tab:capital} sent a flood: {loss}. The page itself is not affected.",
     "tab_lost": "The tab {url:200} is gone.",
     "tab_reloaded": "{tab:capital} {fault} and was reloaded. Form input, page memory, history and its refs are gone.",
     "tab_left_blank": "{tab:capital} {fault} again on {url:500}, so it was left blank.",

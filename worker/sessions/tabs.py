@@ -177,7 +177,10 @@ class SessionTabs:
         self._owned.pop(tab, None)
         if tab in self.strip:
             kind = "tab_closed" if self._contexts.main.kind.has_full_access else "tab_withdrawn"
-            self._events.add(kind, tab=self.strip.name_of(tab), url=tab.url)
+            if tab.ending:
+                self._events.add("tab_ended", tab=self.strip.name_of(tab), url=tab.url, cause=tab.ending)
+            else:
+                self._events.add(kind, tab=self.strip.name_of(tab), url=tab.url)
             self.strip.lose(tab)
             self._lost_one = True
             self._on_move()

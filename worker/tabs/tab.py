@@ -9,7 +9,7 @@ from typing import Any
 from playwright.async_api import Dialog, Error, Page, Request, Response
 
 from ...shared.ignoring import ignoring
-from ...shared.replies.records import phrase
+from ...shared.replies.records import Phrase, phrase
 from ...shared.tasks import Signal, Tasks
 from ...shared.text import well_formed
 from ..addresses import is_for_another_program, origin_of
@@ -19,6 +19,7 @@ from .devtools import DevToolsSession, Json, Listener
 from .dialogs import Dialogs
 from .downloads import Downloads
 from .emulation import Emulator
+from .floods import REPORT, Floods
 from .logs import ConsoleLog
 from .navigation import MAIN, Navigation, Trigger
 from .popups import Popups
@@ -65,12 +66,18 @@ class Tab:
         self.navigation = Navigation()
         self.requests = Requests()
         self.console = ConsoleLog()
+        self.floods = Floods(
+            self.console, self.requests.log, self._listeners(), self.send, settings.storage.cookies_changed
+        )
+        self.tasks.spawn(self.floods.start(), Error)
         self.dialogs = Dialogs()
         self.popups = Popups()
         self.downloads = Downloads(saved_by_us=settings.saves_downloads)
         self.emulator = Emulator(page, self.send, settings.pixel_ratio)
         self.fault: str | None = None
         """Why the page must be replaced."""
+        self.ending: Phrase | None = None
+        """Why it was ended for the sake of other sessions."""
         self._number = 0
         self._subscriber = Subscriber()
         if self.hides_passkey_prompts:
@@ -95,7 +102,7 @@ class Tab:
 
     @property
     def is_gone(self) -> bool:
-        return self.page.is_closed() or self.fault is not None
+        return self.page.is_closed() or self.fault is not None or self.ending is not None
 
     @property
     def dialog(self) -> Dialog | None:
@@ -117,6 +124,7 @@ class Tab:
 
     def _listeners(self) -> dict[str, Listener]:
         return {
+            REPORT: lambda event: self.floods.reported(event),
             "Page.frameRequestedNavigation": self._navigation_requested,
             "Page.frameStartedNavigating": self._navigation_started,
             "Page.frameNavigated": self._navigated,
@@ -238,6 +246,10 @@ class Tab:
     def break_down(self, fault: str) -> None:
         self.fault = fault
         self.dialogs.take()
+        self._notify()
+
+    def end(self, cause: Phrase) -> None:
+        self.ending = cause
         self._notify()
 
     async def responds(self, seconds: float) -> bool:
