@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from .kinds import Kind
+from .outcomes import Facts, RecordedReply
 from .policy import Policy
 from .processes import ProcessId
 from .settings import ClientSettings, LogLevel
@@ -199,6 +200,22 @@ class Call(Message, kw_only=True):
     max_tabs: int = 50
     trusted: bool = True
     """False for an agent token, which reaches only web pages and its own tabs."""
+    may_be_resent: bool = False
+    """Its client sends it again, under the same `id`, if the supervisor dies."""
+    has_key: bool = False
+    """It has a `once` key, so its reply is wanted even if nobody waits for it."""
+
+
+class Join(Message):
+    """Answered as that call is, or with None if the worker does not have it."""
+
+    call: int
+
+
+class Abandon(Message):
+    """Cancels a call. One that is merely no longer waited for may go on."""
+
+    call: int
 
 
 class EndSeat(Message):
@@ -224,7 +241,7 @@ class Close(Message):
     pass
 
 
-ToWorker = Launch | Adopt | Ping | Call | EndSeat | Peek | Drive | Shed | Close
+ToWorker = Launch | Adopt | Ping | Call | EndSeat | Peek | Drive | Shed | Close | Join | Abandon
 
 
 # From the worker.
@@ -234,6 +251,19 @@ class Begin(Message):
     """Asks leave to act. Until it is granted nothing has happened, so the call is safe to send again."""
 
     call: int
+
+
+class Progress(Message):
+    call: int
+    facts: Facts
+
+
+class Finished(Message):
+    """An action with a key has ended while nobody waited for it."""
+
+    call: int
+    facts: Facts
+    reply: RecordedReply
 
 
 class Stored(Message):
@@ -298,7 +328,9 @@ class GetSecret(Message):
     origin: str
 
 
-ToSupervisor = Begin | Stored | Seated | Ending | SaveFile | ReadFile | ListFolder | CheckUrl | GetSecret
+ToSupervisor = (
+    Begin | Progress | Finished | Stored | Seated | Ending | SaveFile | ReadFile | ListFolder | CheckUrl | GetSecret
+)
 
 
 class Listening(Struct):

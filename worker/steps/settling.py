@@ -72,6 +72,7 @@ class Settler:
         `seen` is a reading that came with the action itself.
         """
         started = time.monotonic()
+        self._report.input_arrived()
 
         def left(seconds: float = self._limit) -> float:
             remaining = started + min(seconds, self._limit) - time.monotonic()
