@@ -10,7 +10,7 @@ from .policy import Policy
 from .processes import ProcessId
 from .settings import ClientSettings, LogLevel
 
-PROTOCOL = 2
+PROTOCOL = 3
 """A supervisor adopts only workers that speak its version of these messages."""
 
 CLOSE_SECONDS = 15
@@ -22,6 +22,8 @@ CONNECTION = "connection"
 """Stands for an attached browser, of whose processes we know nothing."""
 COOKIES = ""
 """The origin under which a checkpoint lists its cookies."""
+TABS = "\x1ftabs"
+"""The name, among those of a session's contexts, of the checkpoint that holds its tabs' history and drafts."""
 
 Entries = dict[str, dict[str, str]]
 """A checkpoint: origin, then key, then value. Keys and values are JSON, which carries any string a page can store."""
