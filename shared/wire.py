@@ -108,6 +108,14 @@ class SavedTab(Struct, kw_only=True):
     borrowed: bool = False
 
 
+class UntoldDownload(Struct, frozen=True):
+    """One that has started, and of whose end the session has not been told."""
+
+    id: str
+    """That of its `SaveFile`."""
+    name: str
+
+
 class SeatState(Struct, kw_only=True):
     """What a session has in one instance, as far as it can be rebuilt."""
 
@@ -117,6 +125,7 @@ class SeatState(Struct, kw_only=True):
     contexts: list[str] = []
     routes: list[Route] = []
     offline: bool = False
+    downloads: list[UntoldDownload] = []
 
 
 class Opening(Struct, kw_only=True):
@@ -164,6 +173,7 @@ class Saved(Struct):
     name: str
     shown: str
     """Where the client finds the file: a path, or a URL."""
+    size: int = 0
 
 
 class Message(Struct, tag=True):
@@ -293,13 +303,24 @@ class Ending(Message):
 
 
 class SaveFile(Message, kw_only=True):
-    """`unique` picks a free name, and `append` continues the file that an earlier answer named."""
+    """One piece of a file, which gets its name with the last. `unique` picks a free name. Safe to send again."""
 
     session: str
     name: str
     data: bytes
     unique: bool = False
     append: bool = False
+    id: str = ""
+    """The same for all pieces: the worker's name, a hyphen, and a random number."""
+    offset: int = 0
+    is_last: bool = True
+
+
+class FindSaved(Message):
+    """Answered with what became of the `SaveFile` of that id, or with None if it was not completed."""
+
+    session: str
+    id: str
 
 
 class ReadFile(Message):
@@ -331,7 +352,18 @@ class GetSecret(Message):
 
 
 ToSupervisor = (
-    Begin | Progress | Finished | Stored | Seated | Ending | SaveFile | ReadFile | ListFolder | CheckUrl | GetSecret
+    Begin
+    | Progress
+    | Finished
+    | Stored
+    | Seated
+    | Ending
+    | SaveFile
+    | ReadFile
+    | ListFolder
+    | CheckUrl
+    | GetSecret
+    | FindSaved
 )
 
 
@@ -353,3 +385,5 @@ class Boot(Struct, kw_only=True):
     """Where the worker leaves its last checkpoint if no supervisor comes back."""
     listening: Listening | None = None
     log_level: LogLevel = "warning"
+    protocol: int = 1
+    """The supervisor's. It differs from the worker's if an upgrade has replaced the code under a running supervisor."""
