@@ -1,6 +1,7 @@
 """One start of an instance: the line to its worker, and the watch on its health."""
 
 import asyncio
+import inspect
 import itertools
 import time
 from collections.abc import Callable
@@ -80,7 +81,8 @@ class Incarnation:
 
     async def _answer(self, question: wire.ToSupervisor, _timeout: float) -> object:
         if not isinstance(question, wire.Begin):
-            return self._serve(question)
+            answer = self._serve(question)
+            return await answer if inspect.isawaitable(answer) else answer
         if question.call not in self._begun:
             raise FleetError(Code.TIMEOUT, "The call was given up before it began.")
         self._begun[question.call] = True
