@@ -36,7 +36,7 @@ def _reference_entry(tool: type[Tool]) -> str:
     notes += [f"Also answers to `{alias}`." for alias in spec.aliases]
     rows: list[str] = []
     for name, part in schema["properties"].items():
-        if not (issubclass(tool, BrowserTool) and name in ("instance_id", "session")):
+        if not (issubclass(tool, BrowserTool) and name in ("instance_id", "session", "once")):
             spellings = "".join(f" or `{other}`" for other, own in spec.spellings.items() if own == name)
             required = "*" * (name in schema.get("required", ()))
             rows.append(f"| `{name}`{required}{spellings} | {_shape(part)} | {part.get('description', '')} |")
@@ -48,7 +48,8 @@ def tool_reference() -> str:
     parts = [
         f"# Tools\n\n<!-- {NOTICE} -->\n\n"
         "`*` marks a required argument. Every browser tool also takes `instance_id` (default: the session's active\n"
-        "instance) and `session`. [Steps and replies](steps.md) explains refs, replies and errors."
+        "instance) and `session`, and each that is not read-only takes [`once`](once.md).\n"
+        "[Steps and replies](steps.md) explains refs, replies and errors."
     ]
     for group in dict.fromkeys(tool.spec.group for tool in TOOLS):
         parts += [

@@ -5,8 +5,9 @@ import hmac
 import itertools
 import logging
 import secrets
+import time
 from collections.abc import Awaitable, Callable
-from typing import Any, Generic, Literal, TypeVar, cast
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 import msgspec
 import zmq
@@ -54,6 +55,12 @@ class Envelope(msgspec.Struct, array_like=True):
     body: msgspec.Raw
 
 
+class _Question(NamedTuple):
+    message: Message
+    due: float
+    answer: asyncio.Future[Envelope]
+
+
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -70,7 +77,8 @@ _envelope = msgspec.msgpack.Decoder(Envelope).decode
 class Channel(Generic[Incoming]):
     """`answer` gets each question with its timeout. `hear` gets each notice, in order with the answers.
 
-    A ROUTER calls `greet` for each new connection. ZeroMQ reconnects by itself, and drops what was on its way.
+    A ROUTER calls `greet` for each new connection, and then asks it the questions that are still open. ZeroMQ
+    reconnects by itself, and drops what was on its way.
     """
 
     def __init__(
@@ -90,7 +98,7 @@ class Channel(Generic[Incoming]):
         self._answer, self._hear, self._greet = answer, hear, greet
         # A random start keeps answers meant for an earlier supervisor from matching our questions.
         self._ids = itertools.count(secrets.randbits(48))
-        self._waiting: dict[int, asyncio.Future[Envelope]] = {}
+        self._waiting: dict[int, _Question] = {}
         self._answering: dict[int, asyncio.Task[None]] = {}
         self._tasks = Tasks()
         self._pump = Pump(socket, self._receive)
@@ -100,7 +108,8 @@ class Channel(Generic[Incoming]):
         if self._socket.closed:
             raise PeerGone
         number = next(self._ids)
-        self._waiting[number] = future = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Envelope] = asyncio.get_running_loop().create_future()
+        self._waiting[number] = _Question(question, time.monotonic() + timeout, future)
         try:
             self._send("ask", number, question, timeout)
             async with asyncio.timeout(timeout + grace):
@@ -118,16 +127,21 @@ class Channel(Generic[Incoming]):
         self._send("tell", 0, notice)
 
     def close(self) -> None:
-        self._forget_peer()
+        for question in self._waiting.values():
+            if not question.answer.done():
+                question.answer.set_exception(PeerGone())
         self._tasks.cancel()
         self._pump.close()
 
-    def _forget_peer(self) -> None:
-        for future in self._waiting.values():
-            if not future.done():
-                future.set_exception(PeerGone())
+    def _meet(self, route: list[bytes]) -> None:
         for task in self._answering.values():
             task.cancel()
+        self._route = route
+        open_questions = dict(self._waiting)
+        self._greet()
+        for number, question in open_questions.items():
+            if not question.answer.done():
+                self._send("ask", number, question.message, question.due - time.monotonic())
 
     def _send(self, kind: Kind, number: int, body: object, timeout: float = 0) -> None:
         if not self._socket.closed and (self._route or not self._routed):
@@ -144,9 +158,7 @@ class Channel(Generic[Incoming]):
         if not hmac.compare_digest(envelope.incarnation, self._incarnation):
             return
         if route != self._route:
-            self._forget_peer()
-            self._route = route
-            self._greet()
+            self._meet(route)
         match envelope.kind:
             case "ask":
                 self._answering[envelope.id] = task = self._tasks.spawn(self._respond(envelope))
@@ -157,8 +169,8 @@ class Channel(Generic[Incoming]):
                 if task := self._answering.get(envelope.id):
                     task.cancel()
             case "answer" | "fail":
-                if (future := self._waiting.get(envelope.id)) and not future.done():
-                    future.set_result(envelope)
+                if (question := self._waiting.get(envelope.id)) and not question.answer.done():
+                    question.answer.set_result(envelope)
 
     async def _respond(self, question: Envelope) -> None:
         try:

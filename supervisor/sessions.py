@@ -162,6 +162,11 @@ class Sessions:
         session.end(cause)
 
 
+def key_scope(row: SessionRow) -> str:
+    """What its `once` keys are kept under. Those of a named session are still there after it has expired."""
+    return row.name if row.name and not row.name.startswith("~") else f"~{row.id}"
+
+
 def _key(owner: int, name: str | None, connection: str | None) -> tuple[int, str | None, str | None]:
     """A session with no name, or with one that starts with ~, belongs to its connection."""
     return owner, name, connection if name is None or name.startswith("~") else None

@@ -23,6 +23,8 @@ DEVTOOLS = "chrome-devtools"
 Paths = dict[str, Literal["read", "upload", "write", "folder", "url"]]
 Id = Annotated[int, Meta(ge=1, le=2**53)]
 SessionName = Annotated[str, Meta(pattern=SESSION_NAME)] | None
+ONCE = "A key of your choice. A later call with it gets this one's reply and does nothing, even after a crash"
+Key = Annotated[str, Meta(min_length=1, max_length=200)] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +79,8 @@ class BrowserTool(SessionTool, kw_only=True):
     """A tool that a worker runs."""
 
     instance_id: Id | None = None
+    once: Annotated[Key, unlisted(ONCE)] = None
+    """A tool that only reads does not take it."""
 
 
 class ElementTool(BrowserTool, kw_only=True):

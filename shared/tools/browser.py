@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from ..settings import ClientSettings
-from .base import BrowserTool, ElementTool, Spec, about, declare, unlisted
+from .base import ONCE, BrowserTool, ElementTool, Key, Spec, about, declare, unlisted
 
 TARGET = {"target": "ref"}
 Filename = Annotated[str | None, about("Save to this file instead")]
@@ -80,6 +80,7 @@ class Click(ElementTool, kw_only=True):
     doubleClick: bool = False
     button: Button = "left"
     modifiers: list[Modifier] | None = None
+    once: Annotated[Key, about(f"{ONCE}. Every action takes it")] = None
 
 
 @declare(Spec(name="browser_hover", sends_input=True, spellings=TARGET))

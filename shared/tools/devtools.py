@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from ..settings import ClientSettings
-from .base import DEVTOOLS, BrowserTool, Paths, Spec, about, declare
+from .base import DEVTOOLS, ONCE, BrowserTool, Key, Paths, Spec, about, declare
 from .browser import Count, Pixels
 
 Timeout = Annotated[Annotated[int, Meta(ge=0, le=3_600_000)], about("In ms")]
@@ -51,6 +51,7 @@ class Click(ActionTool, kw_only=True):
 
     uid: str
     dblClick: bool = False
+    once: Annotated[Key, about(f"{ONCE}. Every action takes it")] = None
 
 
 @_tool("hover", sends_input=True)

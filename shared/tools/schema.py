@@ -20,7 +20,10 @@ def description(tool: type[Tool]) -> str:
 @functools.cache
 def full_schema(tool: type[msgspec.Struct]) -> Schema:
     """With the unlisted arguments, which are marked so."""
-    return _schema(types.type_info(tool))
+    schema = _schema(types.type_info(tool))
+    if issubclass(tool, Tool) and tool.spec.read_only:
+        schema["properties"].pop("once", None)
+    return schema
 
 
 def published_schema(tool: type[Tool]) -> Schema:
@@ -43,7 +46,7 @@ def _schema(node: types.Type) -> Schema:
             return {"type": "object", "properties": {}, "additionalProperties": True}
         case types.StructType():
             # Inherited addressing comes last: readers, and models, meet a tool's own arguments first.
-            fields = sorted(node.fields, key=lambda field: field.name in ("instance_id", "session"))
+            fields = sorted(node.fields, key=lambda field: field.name in ("instance_id", "session", "once"))
             required = [field.name for field in fields if field.required]
             properties = {field.name: _schema(field.type) for field in fields}
             return {"type": "object", "properties": properties} | ({"required": required} if required else {})

@@ -7,6 +7,7 @@ import re
 import sys
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, BinaryIO, cast
 
 import msgspec
@@ -17,6 +18,7 @@ from ...shared.settings import MAX_REQUEST_BYTES
 from ...shared.text import well_formed
 from .. import commands, link
 from ..link import Client, Link
+from ..tickets import META_KEY, MOST_SENDINGS, Ticket
 
 Id = str | int
 _TOO_LARGE = FleetError(Code.TOO_LARGE, "A request may be 16 MB at most. Put large data in a file, and give its path.")
@@ -31,14 +33,39 @@ class _Head(msgspec.Struct):
 _head = msgspec.json.Decoder(_Head).decode
 
 
+@dataclass
+class _Request:
+    """One that has no answer yet."""
+
+    method: str
+    message: dict[str, Any]
+    ticket: Ticket
+    may_be_resent: bool
+    sendings: int = 1
+
+    def line(self) -> bytes:
+        params: Any = self.message.get("params")
+        if self.method != "tools/call" or not isinstance(params, dict):
+            return _line(self.message)
+        params = cast(dict[str, Any], params)
+        meta: Any = params.get("_meta") or {}
+        if isinstance(meta, dict):  # The supervisor refuses any other.
+            meta = {**meta, META_KEY: msgspec.to_builtins(self.ticket)}
+        return _line({**self.message, "params": {**params, "_meta": meta}})
+
+
+def _line(message: object) -> bytes:
+    # The SDK would refuse half a surrogate pair, which a client gets by cutting a string.
+    return well_formed(json.dumps(message, ensure_ascii=False)).encode() + b"\n"
+
+
 class Shim:
     def __init__(self, home: Home, client: Client, output: BinaryIO) -> None:
         self._home, self._output = home, output
         connection = f"{os.getpid()}-{os.urandom(8).hex()}"
         self._hello = link.hello_for(commands.OpenRelay(connection), client)
         self._handshake: dict[str, bytes] = {}
-        self._open: dict[Id, str] = {}
-        """The method of each request that has no answer yet."""
+        self._open: dict[Id, _Request] = {}
         self._link: Link | None = None
         self._linking = threading.RLock()
         self._writing = threading.Lock()
@@ -51,7 +78,7 @@ class Shim:
         for line in self._within_limit(requests):
             self._forward(line)
         with self._answered:  # For a script that pipes requests in. A call may take long, and is given up.
-            self._answered.wait_for(lambda: set(self._open.values()) <= {"tools/call"}, 2)
+            self._answered.wait_for(lambda: all(each.method == "tools/call" for each in [*self._open.values()]), 2)
         self._leaving = True
         if self._link:
             self._link.close()
@@ -74,8 +101,6 @@ class Shim:
         except (ValueError, RecursionError):
             return self._write({"id": None, "error": {"code": -32700, "message": "That line is not JSON."}})
         message = cast(dict[str, Any], parsed) if isinstance(parsed, dict) else {}
-        # The SDK would refuse half a surrogate pair, which a client gets by cutting a string.
-        line = well_formed(json.dumps(parsed, ensure_ascii=False)).encode() + b"\n"
         method, number = str(message.get("method", "")), message.get("id")
         is_request = bool(method) and isinstance(number, Id)
         with self._linking:
@@ -85,14 +110,19 @@ class Shim:
                 print(f"browserfleet: {error}", file=sys.stderr)
                 return self._fail(number, method, error)
             self._remember(method, message, is_request)
+            if current and is_request:
+                # A supervisor that keeps no journal leaves the next one unable to tell what it had begun.
+                request = _Request(method, message, Ticket(), may_be_resent=bool(current.answer))
+                self._open[message["id"]] = request
+                line = request.line()
+            else:
+                line = _line(parsed)
         if current:
-            with contextlib.suppress(OSError):  # The relay thread fails what is open.
+            with contextlib.suppress(OSError):  # The relay thread sees to what is open.
                 current.connection.sendall(line)
         return None
 
     def _remember(self, method: str, message: dict[str, Any], is_request: bool) -> None:
-        if is_request:
-            self._open[message["id"]] = method
         if method in ("initialize", "notifications/initialized"):
             self._handshake[method] = (
                 json.dumps({**message, "id": _REPLAYED} if is_request else message).encode() + b"\n"
@@ -106,7 +136,8 @@ class Shim:
             while not self._link:
                 fresh = link.connect_or_start(self._home, self._hello)
                 with contextlib.suppress(OSError):
-                    for method, line in self._handshake.items():
+                    is_greeted = all(request.method != "initialize" for request in self._open.values())
+                    for method, line in self._handshake.items() if is_greeted else ():
                         fresh.connection.sendall(line)
                         if method == "initialize":
                             fresh.lines.readline()
@@ -129,12 +160,19 @@ class Shim:
             return
         with self._linking:
             self._link = None
-            lost, self._open = self._open, {}
-            for number, method in lost.items():
-                self._fail(number, method, link.LOST)
+            fresh = None
             if line != link.GOODBYE:  # At once, since workers wait only so long for a new supervisor.
                 with contextlib.suppress(FleetError):
-                    self._linked()
+                    fresh = self._linked()
+            for number, request in list(self._open.items()):
+                if fresh and fresh.answer and request.may_be_resent and request.sendings < MOST_SENDINGS:
+                    request.sendings += 1
+                    request.ticket = request.ticket.again()
+                    with contextlib.suppress(OSError):
+                        fresh.connection.sendall(request.line())
+                else:
+                    del self._open[number]
+                    self._fail(number, request.method, link.LOST)
 
     def _fail(self, number: object, method: str, error: FleetError) -> None:
         if method == "tools/call" and number is not None:

@@ -32,6 +32,14 @@ def _flags(settings: ClientSettings) -> list[str]:
     return flags
 
 
+class UnknownOutcome(FleetError):
+    """An action was cut short. `outcome` has what is known of its `input` and its writing `requests`."""
+
+    def __init__(self, code: Code, message: str, outcome: dict[str, Any]) -> None:
+        super().__init__(code, message)
+        self.outcome = outcome
+
+
 class Fleet(FleetTools, SessionTools):
     """With no `url`, this starts the supervisor if none runs, and outlives one that is killed.
 
@@ -106,7 +114,10 @@ class Fleet(FleetTools, SessionTools):
             raise FleetError.parse(str(error)) from error
         text = "\n".join(part.text for part in result.content if isinstance(part, types.TextContent))
         if result.is_error:
-            raise FleetError.parse(text)
+            error = FleetError.parse(text)
+            if outcome := (result.structured_content or {}).get("outcome"):
+                raise UnknownOutcome(error.code, error.message, outcome)
+            raise error
         images = [base64.b64decode(part.data) for part in result.content if isinstance(part, types.ImageContent)]
         return Reply(text, result.structured_content or {}, images)
 

@@ -170,13 +170,13 @@ class FleetTools(Calls):
 
 
 class SessionTools(Calls):
-    async def browser_navigate(self, url: str, *, instance_id: int | None = None) -> Reply:
+    async def browser_navigate(self, url: str, *, instance_id: int | None = None, once: str | None = None) -> Reply:
         """Open a URL and show the page. Needs no set-up."""
-        return await self.call("browser_navigate", url=url, instance_id=instance_id)
+        return await self.call("browser_navigate", url=url, instance_id=instance_id, once=once)
 
-    async def browser_navigate_back(self, *, instance_id: int | None = None) -> Reply:
+    async def browser_navigate_back(self, *, instance_id: int | None = None, once: str | None = None) -> Reply:
         """Go back one page."""
-        return await self.call("browser_navigate_back", instance_id=instance_id)
+        return await self.call("browser_navigate_back", instance_id=instance_id, once=once)
 
     async def browser_snapshot(
         self,
@@ -247,9 +247,12 @@ class SessionTools(Calls):
         ref: str | None = None,
         direction: Literal["bottom", "down", "left", "right", "top", "up"] | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Scroll the page, or one element, by a screen or to its end. Shows what came into view."""
-        return await self.call("browser_scroll", element=element, ref=ref, direction=direction, instance_id=instance_id)
+        return await self.call(
+            "browser_scroll", element=element, ref=ref, direction=direction, instance_id=instance_id, once=once
+        )
 
     async def browser_click(
         self,
@@ -260,6 +263,7 @@ class SessionTools(Calls):
         button: Literal["left", "middle", "right"] | None = None,
         modifiers: Sequence[Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]] | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Click an element. Here and elsewhere, give `ref` (from a snapshot, or a selector) or `element` (its name)."""
         return await self.call(
@@ -270,13 +274,19 @@ class SessionTools(Calls):
             button=button,
             modifiers=modifiers,
             instance_id=instance_id,
+            once=once,
         )
 
     async def browser_hover(
-        self, *, element: str | None = None, ref: str | None = None, instance_id: int | None = None
+        self,
+        *,
+        element: str | None = None,
+        ref: str | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Move the mouse over an element."""
-        return await self.call("browser_hover", element=element, ref=ref, instance_id=instance_id)
+        return await self.call("browser_hover", element=element, ref=ref, instance_id=instance_id, once=once)
 
     async def browser_drag(
         self,
@@ -287,6 +297,7 @@ class SessionTools(Calls):
         endRef: str | None = None,
         position: Literal["after", "before", "on"] | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Drag one element onto, before or after another. Says where it landed."""
         return await self.call(
@@ -297,6 +308,7 @@ class SessionTools(Calls):
             endRef=endRef,
             position=position,
             instance_id=instance_id,
+            once=once,
         )
 
     async def browser_type(
@@ -309,6 +321,7 @@ class SessionTools(Calls):
         submit: bool | None = None,
         slowly: bool | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Replace the text of a field or an editor."""
         return await self.call(
@@ -320,15 +333,20 @@ class SessionTools(Calls):
             submit=submit,
             slowly=slowly,
             instance_id=instance_id,
+            once=once,
         )
 
-    async def browser_press_key(self, key: str, *, repeat: int | None = None, instance_id: int | None = None) -> Reply:
+    async def browser_press_key(
+        self, key: str, *, repeat: int | None = None, instance_id: int | None = None, once: str | None = None
+    ) -> Reply:
         """Press a key, such as Enter, ArrowDown or Control+a."""
-        return await self.call("browser_press_key", key=key, repeat=repeat, instance_id=instance_id)
+        return await self.call("browser_press_key", key=key, repeat=repeat, instance_id=instance_id, once=once)
 
-    async def browser_fill_form(self, fields: Sequence[Mapping[str, Any]], *, instance_id: int | None = None) -> Reply:
+    async def browser_fill_form(
+        self, fields: Sequence[Mapping[str, Any]], *, instance_id: int | None = None, once: str | None = None
+    ) -> Reply:
         """Fill several fields, dropdowns and sliders, and check that they hold the values."""
-        return await self.call("browser_fill_form", fields=fields, instance_id=instance_id)
+        return await self.call("browser_fill_form", fields=fields, instance_id=instance_id, once=once)
 
     async def browser_select_option(
         self,
@@ -337,21 +355,26 @@ class SessionTools(Calls):
         element: str | None = None,
         ref: str | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Choose options of any dropdown or listbox, by text or value."""
         return await self.call(
-            "browser_select_option", element=element, ref=ref, values=values, instance_id=instance_id
+            "browser_select_option", element=element, ref=ref, values=values, instance_id=instance_id, once=once
         )
 
-    async def browser_file_upload(self, *, paths: Sequence[str] | None = None, instance_id: int | None = None) -> Reply:
+    async def browser_file_upload(
+        self, *, paths: Sequence[str] | None = None, instance_id: int | None = None, once: str | None = None
+    ) -> Reply:
         """Answer the open file chooser, with files or a folder. No paths cancels it."""
-        return await self.call("browser_file_upload", paths=paths, instance_id=instance_id)
+        return await self.call("browser_file_upload", paths=paths, instance_id=instance_id, once=once)
 
     async def browser_handle_dialog(
-        self, accept: bool, *, promptText: str | None = None, instance_id: int | None = None
+        self, accept: bool, *, promptText: str | None = None, instance_id: int | None = None, once: str | None = None
     ) -> Reply:
         """Accept or dismiss the open dialog."""
-        return await self.call("browser_handle_dialog", accept=accept, promptText=promptText, instance_id=instance_id)
+        return await self.call(
+            "browser_handle_dialog", accept=accept, promptText=promptText, instance_id=instance_id, once=once
+        )
 
     async def browser_wait_for(
         self,
@@ -388,17 +411,29 @@ class SessionTools(Calls):
         ref: str | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Run JavaScript in the page and return its result."""
         return await self.call(
-            "browser_evaluate", element=element, ref=ref, function=function, filename=filename, instance_id=instance_id
+            "browser_evaluate",
+            element=element,
+            ref=ref,
+            function=function,
+            filename=filename,
+            instance_id=instance_id,
+            once=once,
         )
 
     async def browser_run_code(
-        self, *, code: str | None = None, filename: str | None = None, instance_id: int | None = None
+        self,
+        *,
+        code: str | None = None,
+        filename: str | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Run Playwright JavaScript on the host: async (page) => …"""
-        return await self.call("browser_run_code", code=code, filename=filename, instance_id=instance_id)
+        return await self.call("browser_run_code", code=code, filename=filename, instance_id=instance_id, once=once)
 
     async def browser_take_screenshot(
         self,
@@ -433,6 +468,7 @@ class SessionTools(Calls):
         url: str | None = None,
         isolatedContext: str | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """List, open, close or select your tabs."""
         return await self.call(
@@ -442,11 +478,14 @@ class SessionTools(Calls):
             url=url,
             isolatedContext=isolatedContext,
             instance_id=instance_id,
+            once=once,
         )
 
-    async def browser_resize(self, width: float, height: float, *, instance_id: int | None = None) -> Reply:
+    async def browser_resize(
+        self, width: float, height: float, *, instance_id: int | None = None, once: str | None = None
+    ) -> Reply:
         """Set the viewport of your tabs."""
-        return await self.call("browser_resize", width=width, height=height, instance_id=instance_id)
+        return await self.call("browser_resize", width=width, height=height, instance_id=instance_id, once=once)
 
     async def browser_console_messages(
         self,
@@ -501,10 +540,11 @@ class SessionTools(Calls):
         paths: Sequence[str] | None = None,
         data: Mapping[str, Any] | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Drop files or data on an element, as if from outside the page."""
         return await self.call(
-            "browser_drop", element=element, ref=ref, paths=paths, data=data, instance_id=instance_id
+            "browser_drop", element=element, ref=ref, paths=paths, data=data, instance_id=instance_id, once=once
         )
 
     async def browser_emulate_media(
@@ -516,6 +556,7 @@ class SessionTools(Calls):
         contrast: Literal["auto", "more", "no-preference"] | None = None,
         media: Literal["auto", "print", "screen"] | None = None,
         instance_id: int | None = None,
+        once: str | None = None,
     ) -> Reply:
         """Set CSS media features of the current tab. auto clears one."""
         return await self.call(
@@ -526,15 +567,18 @@ class SessionTools(Calls):
             contrast=contrast,
             media=media,
             instance_id=instance_id,
+            once=once,
         )
 
     async def browser_get(self, path: str, *, instance_id: int | None = None) -> Reply:
         """Read a property of the page by its path, such as editor.selection."""
         return await self.call("browser_get", path=path, instance_id=instance_id)
 
-    async def browser_call(self, path: str, *, args: str | None = None, instance_id: int | None = None) -> Reply:
+    async def browser_call(
+        self, path: str, *, args: str | None = None, instance_id: int | None = None, once: str | None = None
+    ) -> Reply:
         """Call a function of the page by its path, such as editor.addObject."""
-        return await self.call("browser_call", path=path, args=args, instance_id=instance_id)
+        return await self.call("browser_call", path=path, args=args, instance_id=instance_id, once=once)
 
     async def browser_request_human(
         self, reason: str, *, timeout: float | None = None, instance_id: int | None = None
@@ -542,17 +586,19 @@ class SessionTools(Calls):
         """Ask a person at the dashboard to take over your tab, as for a CAPTCHA. Returns when they hand back."""
         return await self.call("browser_request_human", reason=reason, timeout=timeout, instance_id=instance_id)
 
-    async def browser_batch(self, steps: Sequence[Mapping[str, Any]], *, instance_id: int | None = None) -> Reply:
+    async def browser_batch(
+        self, steps: Sequence[Mapping[str, Any]], *, instance_id: int | None = None, once: str | None = None
+    ) -> Reply:
         """Run several browser tools in order, stopping at the first failure. Shows the page's changes once."""
-        return await self.call("browser_batch", steps=steps, instance_id=instance_id)
+        return await self.call("browser_batch", steps=steps, instance_id=instance_id, once=once)
 
-    async def browser_close(self, *, instance_id: int | None = None) -> Reply:
+    async def browser_close(self, *, instance_id: int | None = None, once: str | None = None) -> Reply:
         """Close your tabs."""
-        return await self.call("browser_close", instance_id=instance_id)
+        return await self.call("browser_close", instance_id=instance_id, once=once)
 
-    async def browser_install(self, *, instance_id: int | None = None) -> Reply:
+    async def browser_install(self, *, instance_id: int | None = None, once: str | None = None) -> Reply:
         """Install Chromium, if no browser is found."""
-        return await self.call("browser_install", instance_id=instance_id)
+        return await self.call("browser_install", instance_id=instance_id, once=once)
 
     async def launch_browser(
         self,

@@ -2,19 +2,63 @@
 
 import contextlib
 from collections.abc import AsyncGenerator
+from dataclasses import dataclass
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
-from ...shared.replies.records import StepResult
+from ...shared.outcomes import Facts
+from ...shared.recording import masked_facts
+from ...shared.replies.records import Secrets, StepResult
 from ...shared.text import byte_size
-from .incarnation import Incarnation, Interrupted
+from ..store import Store
+from ..store.journal import Entry
+from .incarnation import Follower, Incarnation, Interrupted
 from .instance import Instance
+from .lifecycle import State
 from .seats import Seat
 
 MOST_ATTEMPTS = 8
 
 
-async def deliver(instance: Instance, seat: Seat, call: wire.Call, seconds: float) -> tuple[StepResult, list[str]]:
+@dataclass
+class Recorder:
+    """Writes into the journal what a worker says of one call."""
+
+    store: Store
+    entry: Entry
+    instance: Instance
+    is_resent: bool = False
+
+    @property
+    def has_begun(self) -> bool:
+        return self.entry.has_begun
+
+    def begin(self) -> None:
+        # If the journal fails now, it may have failed before, and have missed that this call was begun.
+        self.store.journal.begin(self.entry, self.instance.id, must_be_written=self.is_resent)
+
+    def note(self, facts: Facts) -> None:
+        if facts.requests and self.instance.alias:
+            facts = masked_facts(facts, Secrets(accounts=self.store.credentials.to_mask(self.instance.alias)))
+        self.entry.instance_id = self.instance.id
+        self.store.journal.note(self.entry, facts)
+
+
+class Unrecorded:
+    """For a call that the supervisor makes by itself, and that changes nothing."""
+
+    has_begun = False
+
+    def begin(self) -> None:
+        pass
+
+    def note(self, facts: Facts) -> None:
+        pass
+
+
+async def deliver(
+    instance: Instance, seat: Seat, call: wire.Call, seconds: float, recorder: Follower
+) -> tuple[StepResult, list[str]]:
     """The outcome, and what the session has yet to be told. The deadline leaves out launches and recoveries."""
     for _ in range(MOST_ATTEMPTS):
         async with _turn(instance, seat, seconds) as (incarnation, seconds_left):
@@ -23,9 +67,9 @@ async def deliver(instance: Instance, seat: Seat, call: wire.Call, seconds: floa
             call.opening = None if seat.session.id in incarnation.seated else instance.seats.opening(seat)
             try:
                 with seat.session.issuing_refs(instance.id) as call.next_ref:
-                    outcome = await incarnation.call(call, seconds_left)
-            except Interrupted as interruption:
-                if interruption.begun:
+                    outcome = await incarnation.call(call, seconds_left, recorder)
+            except Interrupted:
+                if recorder.has_begun:
                     raise _unknown_outcome(instance) from None
                 continue
             seat.session.refs_issued(outcome.next_ref)
@@ -35,6 +79,23 @@ async def deliver(instance: Instance, seat: Seat, call: wire.Call, seconds: floa
     raise FleetError(
         Code.UNAVAILABLE, f"{instance.last_fault}, again and again, before this call could run. Try again."
     )
+
+
+async def collect(instance: Instance, seat: Seat, seconds: float, recorder: Recorder) -> StepResult | None:
+    """The result of a call that has begun before, if its worker still has it. This never starts one."""
+    await instance.changed.until(lambda: instance.state is not State.ADOPTING)
+    if not (instance.takes_calls and instance.incarnation):
+        return None
+    try:
+        with instance.calls.running(seconds), seat.session.issuing_refs(instance.id):
+            result = await instance.incarnation.join(recorder.entry.call, seat.session.id, seconds, recorder)
+    except Interrupted:
+        if recorder.entry.outcome:
+            return None
+        raise _unknown_outcome(instance) from None
+    if result:
+        seat.session.refs_issued(result.next_ref)
+    return result
 
 
 def _unknown_outcome(instance: Instance) -> FleetError:

@@ -2,10 +2,9 @@
 
 import asyncio
 import inspect
-import itertools
 import time
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import zmq
 
@@ -13,6 +12,7 @@ from ...shared import wire
 from ...shared.channel import Channel, PeerGone
 from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
+from ...shared.outcomes import Facts
 from ...shared.processes import describe_exit
 from ...shared.replies.records import StepResult
 from ...shared.sockets import open_socket
@@ -29,7 +29,7 @@ WATCH_SECONDS = 5
 CLOSE_SECONDS = 20
 REPLY_GRACE = 15
 """After its deadline a worker still frees the page and saves the checkpoint; a freeze is found in less."""
-_call_ids = itertools.count(1)
+_RESULT: Any = StepResult | None
 
 
 class Fault(NamedTuple):
@@ -41,8 +41,19 @@ class Fault(NamedTuple):
 
 
 class Interrupted(Exception):
-    def __init__(self, begun: bool) -> None:
-        self.begun = begun
+    """The worker went away during a call."""
+
+
+class Follower(Protocol):
+    """Of one call."""
+
+    @property
+    def has_begun(self) -> bool: ...
+
+    def begin(self) -> None:
+        """Fails if the call may not."""
+
+    def note(self, facts: Facts) -> None: ...
 
 
 class Incarnation:
@@ -58,7 +69,10 @@ class Incarnation:
         """Whether it has answered a call, here or under an earlier supervisor."""
         self._serve = serve
         self._channel: Channel[wire.ToSupervisor] | None = None
-        self._begun: dict[int, bool] = {}
+        self._followers: dict[int, Follower] = {}
+        self._callers: set[str] = set()
+        """Sessions that have called under this supervisor, which therefore knows where their files go."""
+        self._called = Signal()
         self._ending: wire.Ending | None = None
         self._heard = Signal()
 
@@ -79,19 +93,25 @@ class Incarnation:
             raise PeerGone
         return await self._channel.ask(question, answer_type, timeout, grace)
 
-    async def _answer(self, question: wire.ToSupervisor, _timeout: float) -> object:
-        if not isinstance(question, wire.Begin):
-            answer = self._serve(question)
-            return await answer if inspect.isawaitable(answer) else answer
-        if question.call not in self._begun:
-            raise FleetError(Code.TIMEOUT, "The call was given up before it began.")
-        self._begun[question.call] = True
-        return True
+    async def _answer(self, question: wire.ToSupervisor, timeout: float) -> object:
+        """An adopted worker may ask on behalf of a call that its client has yet to send again."""
+        if isinstance(question, wire.Begin):
+            if not await self._called.until(lambda: question.call in self._followers, timeout):
+                raise FleetError(Code.TIMEOUT, "The call was given up before it began.")
+            self._followers[question.call].begin()
+            return True
+        if isinstance(question, wire.SaveFile | wire.ReadFile | wire.ListFolder | wire.CheckUrl):
+            await self._called.until(lambda: question.session in self._callers, timeout)
+        answer = self._serve(question)
+        return await answer if inspect.isawaitable(answer) else answer
 
     def _hear(self, notice: wire.ToSupervisor) -> None:
         if isinstance(notice, wire.Ending):
             self._ending = notice
             self._heard.notify()
+        elif isinstance(notice, wire.Progress):
+            if follower := self._followers.get(notice.call):
+                follower.note(notice.facts)
         else:
             self._serve(notice)
 
@@ -119,21 +139,40 @@ class Incarnation:
         self.has_answered = not fault
         return fault
 
-    async def call(self, call: wire.Call, timeout: float) -> StepResult:
-        call.id = number = next(_call_ids)
-        self._begun[number] = False
+    async def call(self, call: wire.Call, timeout: float, follower: Follower) -> StepResult:
+        result = await self._follow(call, call.id, call.session, timeout, follower)
+        assert result
+        return result
+
+    async def join(self, call: int, session: str, timeout: float, follower: Follower) -> StepResult | None:
+        """The result of a call that was sent before, if the worker still has that call."""
+        return await self._follow(wire.Join(call), call, session, timeout, follower)
+
+    async def _follow(
+        self, question: wire.Message, call: int, session: str, timeout: float, follower: Follower
+    ) -> StepResult | None:
+        self._followers[call] = follower
+        self._callers.add(session)
+        self._called.notify()
         try:
-            outcome = await self._ask(call, StepResult, timeout, REPLY_GRACE)
+            result: StepResult | None = await self._ask(question, _RESULT, timeout, REPLY_GRACE)
         except PeerGone:
-            raise Interrupted(self._begun[number]) from None
+            raise Interrupted from None
         except TimeoutError:
-            effect = "Its outcome is unknown: look at the page first." if self._begun[number] else "Nothing was done."
+            self.abandon(call)
+            effect = "Its outcome is unknown: look at the page first." if follower.has_begun else "Nothing was done."
             raise FleetError(Code.TIMEOUT, f"The browser did not answer within the deadline. {effect}") from None
         finally:
-            del self._begun[number]
-        self.seated.add(call.session)
-        self.has_answered = True
-        return outcome
+            if self._followers.get(call) is follower:
+                del self._followers[call]
+        if result:
+            self.seated.add(session)
+            self.has_answered = True
+        return result
+
+    def abandon(self, call: int) -> None:
+        if self._channel:
+            self._channel.tell(wire.Abandon(call))
 
     async def peek(self, session: str) -> wire.Picture:
         with ignoring("the live view goes without this picture", PeerGone, TimeoutError):
@@ -148,6 +187,7 @@ class Incarnation:
 
     async def end_seat(self, session: str) -> None:
         self.seated.discard(session)
+        self._callers.discard(session)
         with ignoring("a seat ends with its worker", PeerGone, TimeoutError):
             await self._ask(wire.EndSeat(session), type(None), CLOSE_SECONDS)
 

@@ -10,15 +10,17 @@ import msgspec
 from ...shared import wire
 from ...shared.errors import Code, FleetError
 from ...shared.kinds import Kind
+from ...shared.recording import data_of, recorded_actions, recorded_reply, with_facts
 from ...shared.replies.layout import render
 from ...shared.replies.records import Failure, StepResult, TabList, Text, phrase
-from ...shared.replies.structured import structured
-from ...shared.tools import BrowserTool, browser
+from ...shared.tools import BrowserTool, Tool, browser
 from ..access.urls import checked_url
 from ..browsers import ensure_browser
-from ..fleet.delivery import deliver
+from ..fleet.delivery import Recorder, Unrecorded, collect, deliver
 from ..fleet.instance import Instance
 from ..fleet.plan import attach_spec
+from ..store.journal import Entry
+from ..tickets import new_call_id
 from .caller import Result
 from .request import Request
 
@@ -26,17 +28,64 @@ _installing = asyncio.Lock()
 
 
 async def browse(request: Request, tool: BrowserTool) -> Result:
-    if isinstance(tool, browser.Install):
-        result, notices = await _install(request), []
-    elif isinstance(tool, browser.RequestHuman):
-        result, notices = await _request_human(request, tool)
-    else:
-        result, notices = await _run(request, tool)
+    try:
+        if isinstance(tool, browser.Install):
+            result, notices = await _install(request), []
+        elif isinstance(tool, browser.RequestHuman):
+            result, notices = await _request_human(request, tool)
+        else:
+            result, notices = await _run(request, tool)
+    except FleetError as error:
+        if not (request.entry.has_begun and request.entry.instance_id):
+            raise
+        result, notices = _failed(error), []
+    if not tool.spec.read_only:
+        _record(request, request.entry, result, notices)
+    return _reply(request, request.entry, result, notices)
+
+
+async def rejoin(request: Request, tool: Tool, entry: Entry) -> Result | None:
+    """The reply to a call that has begun before, if its worker still has that call."""
+    instance = request.fleet.find(entry.instance_id)
+    if not (instance and (seat := instance.seats.of(request.session))):
+        return None
+    request.instance_id = instance.id
+    request.session.files = request.files
+    try:
+        result = await collect(instance, seat, _seconds(request, tool), Recorder(request.store, entry, instance))
+    except FleetError as error:
+        result = None if entry.outcome else _failed(error)
+    if not result:
+        return None
+    _add_what_we_know(request, instance, result)
+    _record(request, entry, result, [])
+    return _reply(request, entry, result, [])
+
+
+def _seconds(request: Request, tool: Tool) -> float:
     settings = request.caller.client.settings
+    if not isinstance(tool, browser.Batch):
+        return tool.seconds(settings)
+    return sum(_step(request, tool, number, step).seconds(settings) for number, step in enumerate(tool.steps, 1))
+
+
+def _failed(error: FleetError) -> StepResult:
+    return StepResult(failure=Failure(error.code, phrase("{problem}", problem=error.message)))
+
+
+def _record(request: Request, entry: Entry, result: StepResult, notices: list[str]) -> None:
+    """Only for a key is the reply itself kept, and with it what the page showed."""
+    reply = entry.once and recorded_reply(result, entry.facts, request.caller.client.settings, notices)
+    request.store.journal.end(entry, result.failure and result.failure.code, reply, recorded_actions(result))
+
+
+def _reply(request: Request, entry: Entry, result: StepResult, notices: list[str]) -> Result:
+    settings = request.caller.client.settings
+    result = with_facts(result, entry.facts)
     return Result(
         text=render(result, settings.tools, settings.max_reply, notices),
         code=result.failure and result.failure.code,
-        data=structured(result, settings.tools, settings.max_reply, notices) if settings.structured else None,
+        data=data_of(result, entry.facts, settings, notices) if settings.structured else None,
         images=result.images,
     )
 
@@ -51,6 +100,8 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
         tool.instance_id or session.row.active_instance_id or client.settings.extension or client.settings.cdp_endpoint
     )
     if not has_tabs and _needs_no_browser(tool):
+        if request.entry.once:
+            request.store.journal.begin(request.entry)
         return StepResult(entries=[TabList([])]), notices
     await request.admitted()
     instance = await _instance_for(request, tool)
@@ -60,7 +111,10 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
         notices.append("A person drove your tab, and has handed it back.")
     await request.fleet.await_browser(instance)
     seat, session.files = request.fleet.seat(instance, session, client), request.files
+    entry = request.entry
+    is_whole_call = tool.spec.name == entry.tool
     call = wire.Call(
+        id=entry.call if is_whole_call else new_call_id(),
         session=session.id,
         tool=tool.spec.name,
         arguments=arguments,
@@ -68,8 +122,16 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
         search_path=os.pathsep.join([client.search_path, os.path.join(client.cwd or "", "node_modules", ".bin")]),
         max_tabs=request.fleet.max_tabs,
         trusted=request.caller.grants.admin or not instance.kind.has_full_access,
+        may_be_resent=is_whole_call and bool(request.caller.ticket),
+        has_key=bool(entry.once),
     )
-    result, news = await deliver(instance, seat, call, seconds)
+    recorder = Recorder(request.store, entry, instance, request.is_resent) if is_whole_call else Unrecorded()
+    result, news = await deliver(instance, seat, call, seconds, recorder)
+    _add_what_we_know(request, instance, result)
+    return result, [*notices, *news]
+
+
+def _add_what_we_know(request: Request, instance: Instance, result: StepResult) -> None:
     try:
         request.store.registry.catch_up()
     except FleetError as error:
@@ -77,7 +139,6 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
         result.failure = Failure(error.code, unsaved)
     if instance.alias:
         result.secrets.accounts += request.store.credentials.to_mask(instance.alias)
-    return result, [*notices, *news]
 
 
 async def _request_human(request: Request, tool: browser.RequestHuman) -> tuple[StepResult, list[str]]:
@@ -181,6 +242,8 @@ def _step(request: Request, batch: browser.Batch, number: int, step: browser.Bat
             raise FleetError(Code.INVALID_ARGUMENT, f"{step.tool} cannot be in a batch. Call it by itself.")
         if tool.session not in (None, batch.session) or tool.instance_id not in (None, batch.instance_id):
             raise FleetError(Code.INVALID_ARGUMENT, "Give `session` and `instance_id` to the batch, not to a step.")
+        if tool.once:
+            raise FleetError(Code.INVALID_ARGUMENT, "Give `once` to the batch, not to a step.")
     except FleetError as error:
         raise FleetError(error.code, f"No step was run, because of step {number}: {error.message}") from None
     return tool

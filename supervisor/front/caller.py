@@ -1,6 +1,6 @@
 """Who is calling, and what a call gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from ...shared.tools.arguments import find_tool, parse
 from ..access.grants import EVERYTHING, Grants, refusal
 from ..link import Client
 from ..sessions import LOCAL
+from ..tickets import Ticket
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,10 @@ class Caller:
     connection: str | None = None
     """The shim, if it came through one."""
     files_url: str | None = None
+    ticket: Ticket | None = None
+    """Of this call, if its client will send it again when the supervisor dies."""
+    has_left: Callable[[], bool] = lambda: True
+    """Whether a cancelled call may have lost its connection. Over HTTP, nothing tells the two apart."""
 
     def with_settings(self, **changes: object) -> "Caller":
         settings = msgspec.structs.replace(self.client.settings, **changes)

@@ -18,8 +18,11 @@ from ...shared.tools import CATALOGUE, BrowserTool, SessionTool, Tool
 from .. import metrics
 from ..fleet.fleet import Fleet
 from ..store import Store
+from ..store.journal import Entry
+from ..tickets import new_call_id
 from .browsing import browse
 from .caller import Caller, Result
+from .journaling import Journaling
 from .management import HANDLERS
 from .request import Request
 
@@ -33,6 +36,11 @@ class Dispatcher:
         self._call_log = logging.handlers.RotatingFileHandler(
             home.call_log, maxBytes=LOG_BYTES, backupCount=2, delay=True
         )
+        self._journaling = Journaling(_perform)
+
+    def leave(self) -> None:
+        """Calls that are cancelled from now on go on in their workers, for the next supervisor to take up."""
+        self._journaling.leave()
 
     async def call(self, caller: Caller, name: str, arguments: Mapping[str, Any]) -> Result:
         started, request, outcome = time.perf_counter(), None, "cancelled"
@@ -42,10 +50,7 @@ class Dispatcher:
                 tool = caller.admit(name, arguments)
                 request = self._request(caller, tool)
                 with request.session.busy():
-                    if isinstance(tool, BrowserTool):
-                        result = await browse(request, tool)
-                    else:
-                        result = _as_json(await HANDLERS[type(tool)](request, tool), limit)
+                    result = await self._journaling.run(request, tool)
             except FleetError as error:
                 result = Result(text=render_error(error, limit), code=error.code)
             except Exception as error:
@@ -63,9 +68,18 @@ class Dispatcher:
     def _request(self, caller: Caller, tool: Tool) -> Request:
         name = (tool.session if isinstance(tool, SessionTool) else None) or caller.client.settings.session
         session = self.fleet.sessions.open(caller.owner, name, caller.connection)
-        return Request(self._home, self.store, self.fleet, caller, session)
+        entry = Entry(
+            call=caller.ticket.call if caller.ticket else new_call_id(),
+            owner=caller.owner,
+            session_id=session.id,
+            session_name=session.row.name,
+            tool=tool.spec.name,
+        )
+        return Request(self._home, self.store, self.fleet, caller, session, entry)
 
     async def end_session(self, caller: Caller, name: str) -> None:
+        if not name.startswith("~"):
+            self.store.journal.forget_keys(caller.owner, name)
         if session := self.fleet.sessions.find(caller.owner, name, caller.connection):
             await asyncio.shield(self.fleet.end_session(session))
 
@@ -84,6 +98,12 @@ class Dispatcher:
         if request:
             request.session.note(name, outcome=outcome, ms=round(seconds * 1000))
         self._call_log.emit(logging.makeLogRecord({"msg": json.dumps(line)}))
+
+
+async def _perform(request: Request, tool: Tool) -> Result:
+    if isinstance(tool, BrowserTool):
+        return await browse(request, tool)
+    return _as_json(await HANDLERS[type(tool)](request, tool), request.caller.client.settings.max_reply)
 
 
 def _as_json(data: dict[str, Any], limit: int) -> Result:

@@ -2,12 +2,14 @@
 
 import asyncio
 import base64
+import dataclasses
 import functools
 import itertools
 from collections.abc import AsyncIterator, Callable
 from typing import Any, cast
 
 import mcp_types as types
+import msgspec
 from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -19,6 +21,7 @@ from ...shared.ignoring import ignoring
 from ...shared.settings import END_SESSION, STRUCTURED, ClientSettings
 from ...shared.tools import Tool, listed
 from ...shared.tools.schema import description, published_schema
+from ..tickets import META_KEY, Ticket
 from .caller import Caller, Result
 from .dispatcher import Dispatcher
 from .resources import PROPERTY, USER_AGENT, read_resource
@@ -28,7 +31,8 @@ PROGRESS_SECONDS = 1
 INSTRUCTIONS = (
     "Real browsers. Start with browser_navigate: it needs no set-up, and your tabs are private. Each action replies "
     "with what changed, with refs to act on, so a new snapshot is seldom needed. For logins that last, create a "
-    "profile and call launch_browser. Subagents on one connection each pass their own `session` name."
+    "profile and call launch_browser. Subagents on one connection each pass their own `session` name. "
+    "Give any action that must not happen twice, such as an order, a key of your choice in `once`."
 )
 
 
@@ -50,8 +54,11 @@ def _converted(result: Result) -> types.CallToolResult:
         content.append(
             types.ImageContent(type="image", data=base64.b64encode(image.data).decode(), mime_type=image.mime_type)
         )
-    # Not on a failure: some clients show structured content in place of the text.
-    extra = {"structured_content": result.data} if result.data is not None and not result.code else {}
+    # Some clients show structured content in place of the text, so a failure has none, or has its text in it.
+    data = None if result.code else result.data
+    if result.code and result.data and "outcome" in result.data:
+        data = {"error": result.text, **result.data}
+    extra = {} if data is None else {"structured_content": data}
     return types.CallToolResult(content=content, is_error=bool(result.code), **cast(Any, extra))
 
 
@@ -77,6 +84,8 @@ def make_server(
             caller = caller_of(context)
             if context.meta and context.meta.get(STRUCTURED):
                 caller = caller.with_settings(structured=True)
+            if caller.connection and context.meta and (ticket := context.meta.get(META_KEY)):
+                caller = dataclasses.replace(caller, ticket=msgspec.convert(ticket, Ticket))
             return _converted(await dispatcher.call(caller, params.name, params.arguments or {}))
         finally:
             if reporter:
@@ -126,11 +135,13 @@ class _Lines:
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
+        self.has_ended = False
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         with ignoring("the shim has left, or sent too long a line", OSError, ValueError):
             while line := await self._reader.readline():
                 yield line
+        self.has_ended = True
 
     async def write(self, text: str) -> None:
         if not self._writer.is_closing():
@@ -144,6 +155,8 @@ class _Lines:
 async def relay(
     dispatcher: Dispatcher, caller: Caller, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
-    server, lines = make_server(dispatcher, caller.client.settings, lambda _: caller), cast(Any, _Lines(reader, writer))
+    lines = cast(Any, _Lines(reader, writer))
+    caller = dataclasses.replace(caller, has_left=lambda: lines.has_ended)
+    server = make_server(dispatcher, caller.client.settings, lambda _: caller)
     async with stdio_server(lines, lines) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -10,6 +10,7 @@ from ..fleet.fleet import Fleet
 from ..fleet.instance import Instance
 from ..sessions import Session
 from ..store import Store
+from ..store.journal import Entry
 from .caller import Caller
 
 
@@ -20,8 +21,15 @@ class Request:
     fleet: Fleet
     caller: Caller
     session: Session
+    entry: Entry
     instance_id: int | None = None
     """The instance that it went to, for the log."""
+    is_resumed: bool = False
+    """A management call that an earlier supervisor had begun."""
+
+    @property
+    def is_resent(self) -> bool:
+        return bool(self.caller.ticket and self.caller.ticket.is_resent)
 
     @functools.cached_property
     def files(self) -> FileAccess:

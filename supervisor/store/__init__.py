@@ -3,6 +3,7 @@
 from ...shared.home import Home
 from .checkpoints import Checkpoints
 from .credentials import Credentials
+from .journal import Journal
 from .profiles import Accounts, Profiles
 from .registry import Registry
 from .tokens import Tokens
@@ -17,4 +18,5 @@ class Store:
         self.profiles = Profiles(self.registry, self.vault)
         self.accounts = Accounts(self.registry)
         self.checkpoints = Checkpoints(self.registry)
+        self.journal = Journal(self.registry, home.root / "journal.key")
         self.tokens = Tokens(self.registry)

@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import msgspec
@@ -12,15 +12,18 @@ from ...shared import system, wire
 from ...shared.channel import Channel
 from ...shared.home import write_atomically
 from ...shared.ignoring import ignoring
+from ...shared.outcomes import Facts
 from ...shared.replies.records import StepResult
 from ...shared.tasks import Tasks, first_of, logged
 from ...shared.tools import CATALOGUE
 from ..browser.browser import Browser
 from ..steps import runner
 from ..steps.deadline import Deadline
+from ..steps.progress import Progress
 from ..steps.step import Step
 from ..tools import perform
 from . import live_view
+from .calls import Calls
 from .listening import listen
 from .session_table import SessionTable, report_stored
 
@@ -35,13 +38,13 @@ class Service:
         self._folder = Path(boot.folder)
         socket, self.endpoint = listen(boot)
         self._channel: Channel[wire.ToWorker] = Channel(
-            socket, boot.secret, wire.ToWorker, self._answer, greet=self._tell_everything
+            socket, boot.secret, wire.ToWorker, self._answer, self._hear, self._greet
         )
         self._tasks = Tasks()
         self._driver = driver
         self._browser: Browser | None = None
         self._sessions: SessionTable | None = None
-        self._calls: dict[asyncio.Task[object], str] = {}
+        self._calls = Calls(self._channel.tell)
         self._ping: asyncio.Task[None] | None = None
         self._silent_seconds = 0
         self._closing = False
@@ -55,6 +58,7 @@ class Service:
 
     async def _answer(self, message: wire.ToWorker, timeout: float) -> object:
         self._silent_seconds = 0
+        self._calls.supervisor_heard()
         match message:
             case wire.Ping():
                 return wire.Health(browser_answers=await self._browser_answers())
@@ -66,7 +70,9 @@ class Service:
                 self._tasks.spawn(self._sweep(self._browser, self._sessions))
                 return launched
             case wire.Call():
-                return await self._call(message, timeout)
+                return await self._calls.run(message, functools.partial(self._call, message, timeout))
+            case wire.Join():
+                return await self._calls.join(message.call)
             case wire.EndSeat():
                 return await self._end_session(message.session)
             case wire.Peek():
@@ -84,32 +90,39 @@ class Service:
                 # In case the supervisor does not live to end us.
                 asyncio.get_running_loop().call_later(1, self._finished.set)
                 return clean
+            case wire.Abandon():
+                return self._hear(message)
 
-    async def _call(self, call: wire.Call, timeout: float) -> StepResult:
-        task = asyncio.current_task()
-        assert self._browser and self._sessions and task
-        self._calls[task] = call.session
-        try:
-            session = await self._sessions.for_call(call)
-            step = Step(self._browser, session, call, Deadline.after(timeout), self._secret)
-            tool = msgspec.convert(call.arguments, CATALOGUE[call.tool])
-            return await runner.run(step, tool, lambda: self._channel.ask(wire.Begin(call.id), bool, timeout), perform)
-        finally:
-            del self._calls[task]
+    def _hear(self, notice: wire.ToWorker) -> None:
+        if isinstance(notice, wire.Abandon):
+            self._calls.abandon(notice.call)
+
+    async def _call(self, call: wire.Call, timeout: float, tell: Callable[[Facts], None]) -> StepResult:
+        async def ask_leave() -> None:
+            await self._channel.ask(wire.Begin(call.id), bool, timeout)
+            self._calls.note_leave(call.id)
+
+        assert self._browser and self._sessions
+        session = await self._sessions.for_call(call)
+        step = Step(self._browser, session, call, Deadline.after(timeout), self._secret)
+        tool = msgspec.convert(call.arguments, CATALOGUE[call.tool])
+        return await runner.run(step, tool, Progress(session, ask_leave, tell), perform)
 
     async def _secret(self, name: str, origin: str) -> str:
         return await self._channel.ask(wire.GetSecret(name, origin), str, SECRET_SECONDS)
 
     async def _end_session(self, session: str) -> None:
-        for task, caller in self._calls.items():
-            if caller == session:
-                task.cancel()
+        self._calls.cancel(session)
         if self._sessions:
             await self._sessions.end(session)
 
-    def _tell_everything(self) -> None:
+    def _greet(self) -> None:
+        """Tells a new supervisor what it may have missed: a reply only after the checkpoint that goes with it."""
+        self._calls.supervisor_replaced()
         for notice in self._sessions.everything() if self._sessions else ():
             self._channel.tell(notice)
+        for finished in self._calls.finished():
+            self._channel.tell(finished)
 
     async def _browser_answers(self) -> bool:
         if not self._browser:
@@ -166,8 +179,7 @@ class Service:
 
     async def _close(self) -> bool:
         """Whether the browser exited in good order, so that its directory is up to date."""
-        for task in self._calls:
-            task.cancel()
+        self._calls.cancel()
         is_clean = False
         if self._browser and self._sessions:
             closing = self._close_browser(self._browser, self._sessions)

@@ -74,6 +74,8 @@ class Checks:
                     # A page around the frame may not show the point, which only scrolling from inside can cure.
                     needs = needs if "scroll" in needs else (*needs, "scroll")
                     point = await in_tab(target, point, needs)
+                if not await self._report.progress.before_input():
+                    continue
                 await self._settler.arm(target.tab, but=target.document.frame, grace=grace)
             except Refusal as refusal:
                 if refusal.why.reason not in _PASSING or time.monotonic() > give_up:

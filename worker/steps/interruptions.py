@@ -20,8 +20,22 @@ UNKNOWN = "Its outcome is unknown: look at the page before you repeat it."
 _EXTENSION_REFUSAL = re.compile(r"(The extension does not relay|That site is not shared|Nothing is shared).*")
 
 
+class TabLost(StepError):
+    """The tab broke down before any input was sent, so the call may start over."""
+
+
+def effect(step: Step) -> str:
+    """Of a call that was cut short."""
+    return UNKNOWN if step.report.progress.has_begun else "Nothing was done."
+
+
 async def watched(step: Step, handling: Coroutine[Any, Any, None]) -> None:
     """Runs a handler until it ends or cannot go on."""
+    try:
+        await step.report.progress.before_handler()
+    except BaseException:
+        handling.close()
+        raise
     try:
         await first_of(handling, _watch(step))
     except Error as error:
@@ -71,14 +85,16 @@ async def _watch(step: Step) -> None:
             is_alive = await first_of(tab.responds(silence_allowed(step)), tabs.changed.until(is_stopped))
             if not is_alive and not tab.navigating:
                 await step.browser.ping()
-                raise StepError(Code.TIMEOUT, "{cause}" + UNKNOWN, cause=await stop_work(tab))
+                raise StepError(Code.TIMEOUT, "{cause}" + effect(step), cause=await stop_work(tab))
 
 
 def _tab_went(step: Step, tab: Tab) -> None:
     """It is no failure if the action itself closed the tab, which the events say."""
     step.report.show_no_page()
     if tab.fault:
-        template = "The tab {fault} during the call; the next call reloads it. " + UNKNOWN
+        template = "The tab {fault} during the call; the next call reloads it. " + effect(step)
+        if not step.report.progress.has_begun:
+            raise TabLost(Code.TAB_GONE, template, fault=tab.fault)
         raise StepError(Code.OUTCOME_UNKNOWN, template, fault=tab.fault)
     if not step.report.has_acted:
         raise StepError(Code.TAB_GONE, "The tab was closed during the call. See {browser_tabs} for what is left.")

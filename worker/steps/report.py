@@ -1,5 +1,7 @@
 """What a handler has to tell, while it runs."""
 
+import itertools
+
 from ...shared.replies.records import (
     Action,
     ActionKind,
@@ -12,8 +14,10 @@ from ...shared.replies.records import (
     Phrase,
     Value,
 )
+from ...shared.tools import CATALOGUE
 from ..page.records import Observation
 from ..tabs.tab import Tab
+from .progress import Progress
 
 
 class Report:
@@ -31,6 +35,19 @@ class Report:
         self.first_words = ""
         self.has_acted = False
         self.position: BatchPosition | None = None
+        self.progress: Progress
+
+    def follow(self, progress: Progress) -> None:
+        """Before the call runs, and again if it starts over."""
+        self.progress = progress
+        self.entries = []
+        self.position = None
+
+    @property
+    def has_result(self) -> bool:
+        """Whether the present step has done or given something."""
+        step = itertools.takewhile(lambda entry: not isinstance(entry, BatchPosition), reversed(self.entries))
+        return self.output is not None or any(True for _ in step)
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
@@ -42,12 +59,16 @@ class Report:
         """To be recorded before the input is sent, since a dialog or a closing tab may end the call during it."""
         self.add(Action(kind, target, values))
         self.has_acted = True
+        self.progress.input_follows()
 
     def input_arrived(self) -> None:
         """The browser has confirmed what was sent so far."""
+        self.progress.input_arrived()
 
-    def retract_action(self) -> None:
-        """The last one did not happen after all."""
+    def retract_action(self, *, swallowed: bool = False) -> None:
+        """The last one did not happen after all. If its input was `swallowed`, the page never saw it."""
+        if swallowed:
+            self.progress.input_swallowed()
         del self.entries[max(index for index, entry in enumerate(self.entries) if isinstance(entry, Action))]
 
     def give(self, output: Output) -> None:
@@ -87,6 +108,7 @@ class Report:
         self.add(position)
         self.position = position
         self.has_acted = False
+        self.progress.expect(CATALOGUE[position.tool], position.number)
 
     def keep_output(self) -> None:
         if self.output:

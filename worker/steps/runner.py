@@ -10,16 +10,16 @@ from ...shared.replies.records import Failure, Phrase, StepResult, phrase
 from ...shared.tools import Tool, browser
 from ..errors import StepError, phrase_of
 from .checkpointing import save_checkpoint
-from .interruptions import UNKNOWN, explain_browser_error, stop_work
+from .interruptions import TabLost, effect, explain_browser_error, stop_work
+from .progress import Progress
 from .readiness import get_ready
 from .result import build_result
 from .step import Step
 
-Begin = Callable[[], Awaitable[object]]
 Perform = Callable[[Step, Tool], Awaitable[None]]
 
 
-async def run(step: Step, tool: Tool, begin: Begin, perform: Perform) -> StepResult:
+async def run(step: Step, tool: Tool, progress: Progress, perform: Perform) -> StepResult:
     session = step.session
     takes_turn = not (tool.skips_queue and session.turn.locked())
     if takes_turn:
@@ -27,14 +27,20 @@ async def run(step: Step, tool: Tool, begin: Begin, perform: Perform) -> StepRes
     try:
         failure = None
         try:
-            await _run_in_time(step, tool, begin, perform, takes_turn=takes_turn)
+            try:
+                await _run_in_time(step, tool, progress, perform, takes_turn=takes_turn)
+            except TabLost:
+                step.focus.start_over()
+                await _run_in_time(step, tool, progress, perform, takes_turn=takes_turn)
         except FleetError as error:
+            progress.failed(error.code, has_result=step.report.has_result, has_tab=bool(step.focus.working_on))
             failure = Failure(error.code, _placed_in_batch(step, tool, phrase_of(error)))
         await save_checkpoint(step, tool)
         result = build_result(step, failure)
         session.refs.prune(lambda: (line for tab in session.tabs.strip for line in tab.view.lines))
         return result
     finally:
+        progress.close()
         if takes_turn:
             session.turn.release()
 
@@ -48,17 +54,17 @@ async def _await_turn(step: Step) -> None:
         raise FleetError(Code.TIMEOUT, f"{cause} Send it again, or use another `session`.") from None
 
 
-async def _run_in_time(step: Step, tool: Tool, begin: Begin, perform: Perform, *, takes_turn: bool) -> None:
+async def _run_in_time(step: Step, tool: Tool, progress: Progress, perform: Perform, *, takes_turn: bool) -> None:
+    step.report.follow(progress)
+    progress.expect(type(tool))
     try:
         async with asyncio.timeout_at(step.deadline.at):
             if takes_turn:
                 await get_ready(step, tool)
-            if not tool.spec.read_only:
-                await begin()
             await perform(step, tool)
     except TimeoutError:
         template = "The call did not finish within {seconds:.3g} s (--timeout-call). {cause}"
-        template += "" if tool.spec.read_only else UNKNOWN
+        template += "" if tool.spec.read_only else effect(step)
         cause = await stop_work(step.focus.working_on)
         raise StepError(Code.TIMEOUT, template, seconds=step.deadline.seconds, cause=cause) from None
     except asyncio.CancelledError:

@@ -62,7 +62,7 @@ async def try_click(
                 )
             return True
         except PressMissed as missed:
-            step.report.retract_action()
+            step.report.retract_action(swallowed=missed.why.reason != "slipped")
             if missed.why.reason == "slipped":
                 return False
             if missed.why.reason == "unheard" and not await clear_prompt(tab):

@@ -61,6 +61,9 @@ async def launch_browser(request: Request, tool: tools.LaunchBrowser) -> Json:
     if alias:
         caller.grants.check_profile(alias)
     await request.admitted()
+    launched = request.fleet.find(request.entry.instance_id)
+    if launched and not launched.is_ending:  # By this very call, under an earlier supervisor.
+        return {**await _make_active(request, launched), "joined": False}
     if alias and not tool.ephemeral:
         instance = await request.fleet.for_profile(request.session, alias, caller.client, asked, tool.account_id)
     else:
@@ -68,6 +71,8 @@ async def launch_browser(request: Request, tool: tools.LaunchBrowser) -> Json:
     joined = instance.state is not State.STARTING or bool(instance.seats)
     if tool.keep_alive:
         instance.keep_alive()
+    if not joined:
+        request.store.journal.note_instance(request.entry, instance.id)
     return {**await _make_active(request, instance), "joined": joined}
 
 
@@ -83,6 +88,9 @@ async def switch_instance(request: Request, tool: tools.SwitchInstance) -> Json:
 
 @handler
 async def stop_instance(request: Request, tool: tools.StopInstance) -> Json:
+    reply: Json = {"instance_id": tool.instance_id, "state": "stopped"}
+    if request.is_resumed and not request.fleet.find(tool.instance_id):
+        return reply
     instance = request.instance(tool.instance_id)
     session = request.session
     others = [seat.session for seat in instance.seats if seat.session is not session]
@@ -95,7 +103,6 @@ async def stop_instance(request: Request, tool: tools.StopInstance) -> Json:
         session.activate(None)
     instance.stop("stop_browser_instance was called")
     await request.fleet.stopped(instance)
-    reply: Json = {"instance_id": instance.id, "state": "stopped"}
     if instance.warning:
         reply["warning"] = instance.warning
     return reply

@@ -1,0 +1,129 @@
+"""A result as the journal may keep it: with no password, secret or card data, even where its caller may see them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
+
+import msgspec
+
+from .errors import Code
+from .outcomes import Facts, RecordedReply, describe
+from .replies.layout import render
+from .replies.masking import MASK, Masker
+from .replies.records import Action, Changes, Excerpt, Failure, PageSnapshot, Secrets, ShownLine, StepResult, phrase
+from .replies.structured import structured
+from .settings import ClientSettings
+
+UNCERTAIN = (Code.OUTCOME_UNKNOWN, Code.TIMEOUT)
+"""After these, a caller does not know how far an action got."""
+_DIGIT_GROUPS = re.compile(r"\d(?:(?:[ .+-]|%20)?\d){12,}")
+_GROUP = re.compile(r"\d+")
+_CARD_FIELD_VALUE = re.compile(r"\d{3,4}|\d\d ?/ ?\d\d(?:\d\d)?|\d(?:[ -]?\d){11,18}")
+"""A security code, a group of a number that is split over fields, an expiry date, or a whole number."""
+_FIELDS = ("textbox", "spinbutton")
+
+
+def _is_card_number(digits: str) -> bool:
+    doubled = (sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    return 13 <= len(digits) <= 19 and digits[0] in "23456" and sum(doubled) % 10 == 0
+
+
+def _without_card(run: re.Match[str]) -> str:
+    """A card number may stand beside other numbers, such as its expiry date."""
+    groups = _GROUP.findall(run[0].replace("%20", " "))
+    for start in range(len(groups)):
+        digits = ""
+        for group in groups[start : start + 19]:
+            digits += group
+            if len(digits) >= 13 and _is_card_number(digits):
+                return MASK
+    return run[0]
+
+
+def without_cards(text: str) -> str:
+    return _DIGIT_GROUPS.sub(_without_card, text)
+
+
+def _scrubbed(value: Any, mask: Masker) -> Any:
+    match value:
+        case str():
+            return without_cards(mask.page_text(value))
+        case int() if _is_card_number(str(abs(value))):
+            return MASK
+        case list():
+            return [_scrubbed(each, mask) for each in cast(list[Any], value)]
+        case dict():
+            return {_scrubbed(key, mask): _scrubbed(each, mask) for key, each in cast(dict[str, Any], value).items()}
+        case _:
+            return value
+
+
+def scrubbed(reply: RecordedReply, secrets: Secrets) -> RecordedReply:
+    mask = Masker(secrets)
+    return RecordedReply(text=_scrubbed(reply.text, mask), code=reply.code, data=_scrubbed(reply.data, mask))
+
+
+def masked_facts(facts: Facts, secrets: Secrets) -> Facts:
+    mask = Masker(secrets)
+    requests = [msgspec.structs.replace(each, url=mask.field(each.url)) for each in facts.requests]
+    return msgspec.structs.replace(facts, requests=requests)
+
+
+def _without_card_fields(lines: Iterable[ShownLine]) -> list[ShownLine]:
+    kept: list[ShownLine] = []
+    for line in lines:
+        if line.role in _FIELDS and _CARD_FIELD_VALUE.fullmatch(line.text):
+            kept.append(msgspec.structs.replace(line, text=MASK))
+        elif line.cells:
+            kept.append(msgspec.structs.replace(line, cells=[_without_card_fields(cell) for cell in line.cells]))
+        else:
+            kept.append(line)
+    return kept
+
+
+def _part_to_keep(part: Any) -> Any:
+    if isinstance(part, PageSnapshot | Changes | Excerpt):
+        return msgspec.structs.replace(part, lines=_without_card_fields(part.lines))
+    return part
+
+
+def is_uncertain(result: StepResult, facts: Facts) -> bool:
+    return bool(result.failure and result.failure.code in UNCERTAIN and facts.input != "not_sent")
+
+
+def with_facts(result: StepResult, facts: Facts) -> StepResult:
+    """A failure whose outcome is unknown says what is known."""
+    if not (result.failure and is_uncertain(result, facts)):
+        return result
+    message = phrase("{problem} {facts}", problem=result.failure.message, facts=describe(facts))
+    return msgspec.structs.replace(result, failure=Failure(result.failure.code, message))
+
+
+def data_of(result: StepResult, facts: Facts, settings: ClientSettings, notices: Sequence[str]) -> dict[str, Any]:
+    data = structured(result, settings.tools, settings.max_reply, notices)
+    if is_uncertain(result, facts):
+        data["outcome"] = msgspec.to_builtins(facts)
+    return data
+
+
+def recorded_reply(
+    result: StepResult, facts: Facts, settings: ClientSettings, notices: Sequence[str] = ()
+) -> RecordedReply:
+    kept = msgspec.structs.replace(
+        with_facts(result, facts),
+        entries=[_part_to_keep(entry) for entry in result.entries],
+        output=_part_to_keep(result.output),
+        view=_part_to_keep(result.view),
+    )
+    text = render(kept, settings.tools, settings.max_reply, notices)
+    if result.images:
+        text += "\nIts pictures were not recorded."
+    code = result.failure and result.failure.code
+    return scrubbed(RecordedReply(text=text, code=code, data=data_of(kept, facts, settings, notices)), result.secrets)
+
+
+def recorded_actions(result: StepResult) -> list[dict[str, Any]]:
+    """Each action's kind and target. What was typed, pressed or chosen is left out."""
+    actions = [entry for entry in result.entries if isinstance(entry, Action)]
+    plain = [{"kind": action.kind, "target": msgspec.to_builtins(action.target)} for action in actions]
+    return _scrubbed(plain, Masker(result.secrets))
