@@ -2,7 +2,7 @@
 
 from ...shared.errors import Code, FleetError
 from ...shared.settings import ClientSettings
-from .fleet import Fleet, Session
+from .fleet import Fleet, Session, UnknownOutcome
 from .reply import Reply
 
-__all__ = ["ClientSettings", "Code", "Fleet", "FleetError", "Reply", "Session"]
+__all__ = ["ClientSettings", "Code", "Fleet", "FleetError", "Reply", "Session", "UnknownOutcome"]

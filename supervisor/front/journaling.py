@@ -60,10 +60,12 @@ class Journaling:
         if tool.spec.read_only:
             return await self._perform(request, tool)
         earlier = _earlier(request)
-        if earlier and not (isinstance(tool, _RESUMABLE) and not earlier.outcome):
-            return await _answer_from(request, tool, earlier)
-        request.entry = entry = earlier or request.entry
-        request.is_resumed = bool(earlier)
+        if earlier and isinstance(tool, _RESUMABLE) and not earlier.outcome:
+            request.entry = earlier
+            request.is_resumed = True
+        elif earlier and (answer := await _answer_from(request, tool, earlier)):
+            return answer
+        entry = request.entry
         journal = request.store.journal
         if not _runs_in_worker(tool):
             journal.begin(entry)
@@ -106,8 +108,9 @@ def _earlier(request: Request) -> Entry | None:
     """The call that has used this one's key, or this very call if an earlier supervisor let it begin."""
     entry, journal = request.entry, request.store.journal
     if entry.once:
-        return journal.of_key(entry.owner, entry.once)
-    earlier = journal.of_call(entry.call) if request.is_resent else None
+        earlier = journal.of_key(entry.owner, entry.once)
+    else:
+        earlier = journal.of_call(entry.call) if request.is_resent else None
     return earlier if earlier and earlier.has_begun else None
 
 
@@ -127,8 +130,8 @@ def _end_with(request: Request, error: FleetError) -> None:
     request.store.journal.end(entry, error.code, _reply_for(request, error) if entry.has_begun else None)
 
 
-async def _answer_from(request: Request, tool: Tool, earlier: Entry) -> Result:
-    """Nothing new is begun here."""
+async def _answer_from(request: Request, tool: Tool, earlier: Entry) -> Result | None:
+    """Nothing is begun here. None if the earlier call turns out to have done nothing, and so to have left its key."""
     asked = request.entry
     is_same_call = earlier.call == asked.call
     # The worker may still be running it, or have the whole of a reply that was never passed on.
@@ -136,12 +139,12 @@ async def _answer_from(request: Request, tool: Tool, earlier: Entry) -> Result:
         if not _differs(request, asked, earlier):
             request.entry = earlier
         result = await rejoin(request, tool, earlier)
-        if result and (is_same_call or not (earlier.has_begun or _differs(request, asked, earlier))):
+        if result and is_same_call:
             return result
         earlier = request.store.journal.of_call(earlier.call) or earlier
-        if earlier.outcome and not earlier.has_begun and earlier.outcome != OK:
-            advice = "Nothing was done, and its key is free. Send this call again."
-            raise FleetError(Code.UNAVAILABLE, f"An earlier call with this key has only now failed. {advice}")
+        if earlier.outcome and not earlier.has_begun:
+            request.entry = asked
+            return None
     request.entry = earlier
     if not earlier.outcome:
         advice = _LOOK_FIRST if _runs_in_worker(tool) else "Check what there is before you repeat it."
