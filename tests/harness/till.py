@@ -8,6 +8,7 @@ from starlette.responses import HTMLResponse, Response
 
 class Till:
     def __init__(self, site):
+        self.site = site
         self.orders = 0
         self._may_answer = threading.Event()
         self._may_answer.set()

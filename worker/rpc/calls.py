@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
 from typing import Any
 
 from ...shared import wire
@@ -17,105 +16,128 @@ PASSED_ON_SECONDS = 3
 UNCLAIMED_SECONDS = 120
 """How long a result is held for a new supervisor."""
 
-Work = Callable[[Callable[[Facts], None]], Coroutine[Any, Any, StepResult]]
-"""Runs a call, and reports its progress to the given function."""
+Tell = Callable[[wire.Message], None]
+Work = Callable[["HeldCall"], Coroutine[Any, Any, StepResult]]
 
 
-@dataclass
-class _Held:
-    call: wire.Call
-    task: asyncio.Task[StepResult] = field(init=False)
-    facts: Facts = field(default_factory=Facts)
-    waiters: int = 0
-    drop_at: float = float("inf")
+class HeldCall:
+    def __init__(self, call: wire.Call, work: Work, tasks: Tasks, tell: Tell) -> None:
+        self.call = call
+        self._tell = tell
+        self._facts = Facts()
+        self._waiters = 0
+        self._is_cancelled = False
+        self._drop_at = float("inf")
+        self._task = tasks.spawn(work(self), Exception)
+        self._task.add_done_callback(lambda _: self._ended())
 
     @property
-    def has_begun(self) -> bool:
-        return self.facts.input != "not_sent"
+    def _has_begun(self) -> bool:
+        return self._facts.input != "not_sent"
+
+    @property
+    def is_stranded(self) -> bool:
+        """It has done nothing yet, and waits for a client that may be gone."""
+        return not (self._waiters or self._has_begun)
+
+    @property
+    def is_over(self) -> bool:
+        return self._is_cancelled or self._task.cancelled()
+
+    @property
+    def has_expired(self) -> bool:
+        return self._drop_at < time.monotonic() and not self._waiters
+
+    def note_leave(self) -> None:
+        """The supervisor that granted it needs no word of that."""
+        self._facts = Facts(input="sent")
+
+    def progressed(self, facts: Facts) -> None:
+        self._facts = facts
+        self._tell(wire.Progress(self.call.id, facts))
+
+    def cancel(self) -> None:
+        self._is_cancelled |= self._task.cancel()
+
+    def hold_if_finished(self) -> None:
+        if self._task.done():
+            self._drop_at = time.monotonic() + UNCLAIMED_SECONDS
+
+    async def rejoin(self) -> StepResult:
+        if self._has_begun or self._task.done():
+            self.progressed(self._facts)
+        return await self.result()
+
+    async def result(self) -> StepResult:
+        self._waiters += 1
+        try:
+            return await asyncio.shield(self._task)
+        finally:
+            self._waiters -= 1
+            is_wanted = self.call.may_be_resent or (self.call.has_key and self._has_begun)
+            if not (is_wanted or self._waiters):
+                self.cancel()
+
+    def passed_on(self) -> None:
+        self._drop_at = time.monotonic() + PASSED_ON_SECONDS
+
+    def notice(self) -> wire.Finished | None:
+        """For the journal, if this is an action with a key, and has its result."""
+        task = self._task
+        if not (self.call.has_key and task.done()) or task.cancelled() or task.exception():
+            return None
+        return wire.Finished(self.call.id, self._facts, recorded_reply(task.result(), self._facts, self.call.settings))
+
+    def _ended(self) -> None:
+        self.hold_if_finished()
+        if not self._waiters and (notice := self.notice()):
+            self._tell(notice)
 
 
 class Calls:
-    def __init__(self, tell: Callable[[wire.Message], None]) -> None:
+    def __init__(self, tell: Tell) -> None:
         self._tell = tell
-        self._held: dict[int, _Held] = {}
+        self._held: dict[int, HeldCall] = {}
         self._tasks = Tasks()
 
     async def run(self, call: wire.Call, work: Work) -> StepResult:
         """A call that is here already is joined, and not run again."""
-        if held := self._held.get(call.id):
-            return await self._rejoin(held)
-        # These would keep the session's turn while they wait for a client that may be gone. They can be sent anew.
-        self._cancel(lambda each: each.call.session == call.session and not (each.waiters or each.has_begun))
-        self._held[call.id] = held = _Held(call)
-        held.task = self._tasks.spawn(work(lambda facts: self._progressed(held, facts)), Exception)
-        held.task.add_done_callback(lambda _: self._ended(held))
-        return await self._result(held)
+        if (result := await self.join(call.id)) is not None:
+            return result
+        for other in self._held.values():
+            if other.call.session == call.session and other.is_stranded:
+                other.cancel()  # It would keep the session's turn. If it is sent again, it runs anew.
+        self._held[call.id] = held = HeldCall(call, work, self._tasks, self._tell)
+        result = await held.result()
+        held.passed_on()
+        return result
 
     async def join(self, call: int) -> StepResult | None:
         held = self._held.get(call)
-        return await self._rejoin(held) if held else None
-
-    def note_leave(self, call: int) -> None:
-        if held := self._held.get(call):
-            held.facts = Facts(input="sent")
+        if not held or held.is_over:
+            return None
+        result = await held.rejoin()
+        held.passed_on()
+        return result
 
     def abandon(self, call: int) -> None:
-        self._cancel(lambda each: each.call.id == call)
+        if held := self._held.get(call):
+            held.cancel()
 
     def cancel(self, session: str | None = None) -> None:
         """Those of one session, or all."""
-        self._cancel(lambda each: session in (None, each.call.session))
+        for held in self._held.values():
+            if session in (None, held.call.session):
+                held.cancel()
 
     def supervisor_heard(self) -> None:
-        now = time.monotonic()
-        for held in [each for each in self._held.values() if each.drop_at < now and not each.waiters]:
-            del self._held[held.call.id]
+        self._held = {call: held for call, held in self._held.items() if not (held.is_over or held.has_expired)}
 
     def supervisor_replaced(self) -> None:
         """The last one may have died before it passed a result on."""
         for held in self._held.values():
-            if held.task.done():
-                held.drop_at = time.monotonic() + UNCLAIMED_SECONDS
+            held.hold_if_finished()
 
     def finished(self) -> list[wire.Finished]:
         """The replies that the journal may have missed."""
-        return [notice for held in self._held.values() if (notice := _notice_of(held))]
-
-    def _cancel(self, condition: Callable[[_Held], bool]) -> None:
-        for held in list(filter(condition, self._held.values())):
-            if held.task.cancel():
-                del self._held[held.call.id]
-
-    def _progressed(self, held: _Held, facts: Facts) -> None:
-        held.facts = facts
-        self._tell(wire.Progress(held.call.id, facts))
-
-    async def _rejoin(self, held: _Held) -> StepResult:
-        if held.has_begun or held.task.done():
-            self._tell(wire.Progress(held.call.id, held.facts))
-        return await self._result(held)
-
-    async def _result(self, held: _Held) -> StepResult:
-        held.waiters += 1
-        try:
-            return await asyncio.shield(held.task)
-        finally:
-            held.waiters -= 1
-            is_wanted = held.call.may_be_resent or (held.call.has_key and held.has_begun)
-            if held.task.done():
-                held.drop_at = time.monotonic() + PASSED_ON_SECONDS
-            elif not (is_wanted or held.waiters):
-                self._cancel(lambda each: each is held)
-
-    def _ended(self, held: _Held) -> None:
-        if not held.waiters:
-            held.drop_at = time.monotonic() + UNCLAIMED_SECONDS
-            if notice := _notice_of(held):
-                self._tell(notice)
-
-
-def _notice_of(held: _Held) -> wire.Finished | None:
-    task = held.task
-    if not (held.call.has_key and task.done()) or task.cancelled() or task.exception():
-        return None
-    return wire.Finished(held.call.id, held.facts, recorded_reply(task.result(), held.facts, held.call.settings))
+        return [notice for held in self._held.values() if (notice := held.notice())]

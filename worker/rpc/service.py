@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from pathlib import Path
 
 import msgspec
@@ -12,7 +12,6 @@ from ...shared import system, wire
 from ...shared.channel import Channel
 from ...shared.home import write_atomically
 from ...shared.ignoring import ignoring
-from ...shared.outcomes import Facts
 from ...shared.replies.records import StepResult
 from ...shared.tasks import Tasks, first_of, logged
 from ...shared.tools import CATALOGUE
@@ -23,7 +22,7 @@ from ..steps.progress import Progress
 from ..steps.step import Step
 from ..tools import perform
 from . import live_view
-from .calls import Calls
+from .calls import Calls, HeldCall
 from .listening import listen
 from .session_table import SessionTable, report_stored
 
@@ -70,7 +69,7 @@ class Service:
                 self._tasks.spawn(self._sweep(self._browser, self._sessions))
                 return launched
             case wire.Call():
-                return await self._calls.run(message, functools.partial(self._call, message, timeout))
+                return await self._calls.run(message, functools.partial(self._call, timeout))
             case wire.Join():
                 return await self._calls.join(message.call)
             case wire.EndSeat():
@@ -97,16 +96,18 @@ class Service:
         if isinstance(notice, wire.Abandon):
             self._calls.abandon(notice.call)
 
-    async def _call(self, call: wire.Call, timeout: float, tell: Callable[[Facts], None]) -> StepResult:
+    async def _call(self, timeout: float, held: HeldCall) -> StepResult:
+        call = held.call
+
         async def ask_leave() -> None:
             await self._channel.ask(wire.Begin(call.id), bool, timeout)
-            self._calls.note_leave(call.id)
+            held.note_leave()
 
         assert self._browser and self._sessions
         session = await self._sessions.for_call(call)
         step = Step(self._browser, session, call, Deadline.after(timeout), self._secret)
         tool = msgspec.convert(call.arguments, CATALOGUE[call.tool])
-        return await runner.run(step, tool, Progress(session, ask_leave, tell), perform)
+        return await runner.run(step, tool, Progress(session, ask_leave, held.progressed), perform)
 
     async def _secret(self, name: str, origin: str) -> str:
         return await self._channel.ask(wire.GetSecret(name, origin), str, SECRET_SECONDS)
