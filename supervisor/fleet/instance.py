@@ -26,6 +26,7 @@ from .launcher import Launcher, NodeLost, Placement, WorkerRecord
 from .lifecycle import Event, State
 from .plan import Plan, spec_with_passwords
 from .seats import Seats
+from .unclaimed import record_unclaimed
 
 MEMORY_CHECK_SECONDS = 5
 MOST_PLACEMENTS = 3
@@ -247,6 +248,8 @@ class Instance:
         registry.record(self, lambda: registry.update("browser_instances", "id", self.id, columns))
 
     def _serve(self, message: wire.ToSupervisor) -> object:
+        if isinstance(message, wire.Finished):
+            return record_unclaimed(self._store, self.alias, message)
         if not isinstance(message, wire.GetSecret):
             return self.seats.serve(message)
         accounts = self._store.accounts.matching({"profile_alias": self.alias}) if self.alias else []
