@@ -12,7 +12,7 @@ export default [
   { ignores: [".venv", ".cache", "build", "tests/apps", "benchmarks/libraries"] },
   js.configs.recommended,
   { files: ["supervisor/**/*.js"], languageOptions: { globals: { ...globals.browser, ...globals.webextensions } } },
-  { files: ["worker/sessions/*.js", "worker/patches/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
+  { files: ["worker/sessions/*.js", "worker/patches/**/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
   { files: ["tests/*.mjs"], languageOptions: { globals: globals.node } },
   { files: ["worker/page/**/*.js"], languageOptions: { globals: { SETTINGS: "readonly" } } },
   {

@@ -12,10 +12,12 @@ from browserfleet.worker.patches import node_options
 NODE = next((Path(playwright.__file__).parent / "driver").glob("node*"))
 FITTING = """
   class DispatcherConnection {
+    _dispatchersByBucket = new Map();
     registerDispatcher() { return 'registered' }
-    maybeDisposeStaleDispatchers() { return exports.limit ?? 'default' }
+    sendEvent() { return 'sent' }
+    dispatch() {}
   }
-  exports.server = { DispatcherConnection, setMaxDispatchersForTest: limit => { exports.limit = limit } };"""
+  exports.server = { DispatcherConnection };"""
 CONNECTION = "const connection = new (require('./lib/coreBundle').server.DispatcherConnection)();"
 PAGE = """
   const client = Object.assign(new (require('node:events'))(), { send: async () => ({ frameTree: {} }) });
@@ -46,15 +48,13 @@ def drive(tmp_path):
 def test_a_driver_without_the_targets_starts_with_warnings(drive, bundle):
     printed, warned = drive(bundle, "console.log('started')")
     assert printed == ["started"]
-    assert warned == ["logged objects", "open requests", "restored frames"]
+    assert warned == ["logged objects", "open requests", "restored frames", "floods"]
 
 
 def test_one_missing_target_leaves_the_other_patches_on(drive):
-    script = f"{CONNECTION} for (const kind of ['Request', 'Page']) console.log(connection.maybeDisposeStaleDispatchers(kind))"
-    assert drive(FITTING.replace("registerDispatcher", "renamed"), script) == (
-        ["2500", "default"],
-        ["open requests", "restored frames"],
-    )
+    script = f"{CONNECTION} const socket = {{_type: 'WebSocket', _gcBucket: 'WebSocket', _guid: 'tab'}};"
+    script += "connection.registerDispatcher(socket); console.log(socket._gcBucket)"
+    assert drive(FITTING.replace("sendEvent", "renamed"), script) == (["WebSocket", "of", "tab"], ["floods"])
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_one_missing_target_leaves_the_other_patches_on(drive):
     [
         ({"_type": "Request", "_gcBucket": "Request", "_object": {}}, ["open requests"]),
         ({"_type": "Page", "_gcBucket": "Page", "_object": {"delegate": {}}}, ["restored frames"]),
-        ({"type": "Page", "bucket": "Page"}, ["restored frames", "open requests"]),
+        ({"type": "Page", "bucket": "Page"}, ["floods", "restored frames", "open requests", "logged objects"]),
     ],
 )
 def test_a_patch_that_fails_later_warns_once_and_lets_the_call_through(drive, dispatcher, warned):

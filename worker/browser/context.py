@@ -9,6 +9,7 @@ from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Error, 
 
 from ...shared.ignoring import ignoring
 from ...shared.kinds import Kind
+from ...shared.replies.records import Phrase
 from ...shared.tasks import Tasks
 from ...shared.wire import Changes, Checkpoint, LaunchSpec
 from ..checkpoints.storage import StorageMirror
@@ -88,6 +89,13 @@ class Context:
 
     def leave(self, member: Member) -> None:
         self.members.remove(member)
+
+    def end_tab(self, tab: Tab, cause: Phrase) -> None:
+        """For the sake of other sessions. Its own is told why, and it is not reopened."""
+        if owner := self.pages.owner_of(tab):
+            tab.end(cause)
+            owner.tab_closed(tab)
+            self._tasks.spawn(self.pages.give_up([tab]), Error)
 
     def remember_secret(self, secret: str) -> None:
         self.account_secrets.append(secret)

@@ -36,8 +36,17 @@ class Patch {
     const original = member(target, method, "function");
     const patch = this;
     target[method] = function (...args) {
-      const changed = patch.attempt(() => hook(...args));
+      const changed = patch.attempt(() => hook.apply(this, args));
       return original.apply(this, changed ?? args);
+    };
+  }
+
+  // Leaves out each call of a method for which `skips` is true.
+  unless(target, method, skips) {
+    const original = member(target, method, "function");
+    const patch = this;
+    target[method] = function (...args) {
+      return patch.attempt(() => skips.apply(this, args)) ? undefined : original.apply(this, args);
     };
   }
 }
@@ -64,4 +73,4 @@ function apply(name, cost, install) {
   patch.attempt(() => install(patch));
 }
 
-module.exports = { apply, connectionPrototype, driverInternals, member };
+module.exports = { apply, connectionPrototype, member };

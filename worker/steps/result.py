@@ -46,6 +46,11 @@ def build_result(step: Step, failure: Failure | None) -> StepResult:
     if tab := report.page or step.focus.current:
         _join_rows(step, tab, result)
     result.events += [TabEvent("dialog_open", dialog_values(step, tab)) for tab in session.tabs.strip if tab.dialog]
+    result.events += [
+        TabEvent("flooded", {"tab": session.tabs.strip.name_of(tab), "loss": loss})
+        for tab in session.tabs.strip
+        for loss in tab.floods.take_losses()
+    ]
     if tab := report.page:
         seen = session.tabs.seen(tab)
         result.events += _console_errors(seen.take_console_errors())

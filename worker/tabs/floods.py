@@ -17,7 +17,7 @@ from .devtools import Json, Listener
 from .logs import ConsoleLog, NetworkLog
 
 REPORT = "Floods.report"
-LOAD_LASTS = 2.5
+LOAD_LASTS = 4
 """Seconds. The driver reports a heavy load once a second, so a longer silence is its end."""
 
 
@@ -31,8 +31,7 @@ class _Line(msgspec.Struct, array_like=True):
 
 class _Load(msgspec.Struct):
     what: str
-    share: float
-    """Of one processor, which browser and driver are reckoned to spend on it."""
+    seconds: float
 
 
 class _Report(msgspec.Struct, rename="camel"):
@@ -49,7 +48,8 @@ class Load(NamedTuple):
     """A flood that is heavy even after all that can be dropped."""
 
     what: str
-    share: float
+    seconds: float
+    """Of processor time, which browser and driver are reckoned to have spent on it."""
     began: float
     heard: float
 
@@ -79,7 +79,7 @@ class Floods:
         await self._send("Floods.enable", {"announcement": scripts.ANNOUNCEMENT})
 
     def reported(self, event: Json) -> None:
-        # As one text, since Playwright would walk through every value of an object. Half a surrogate pair is legal in it.
+        # As one text, since Playwright would walk through every value. msgspec would refuse half a surrogate pair.
         report = msgspec.convert(json.loads(event["json"]), _Report)
         for line in report.lines:
             self._console.skip(line.dropped_before)
@@ -93,7 +93,8 @@ class Floods:
         self._cut_messages += report.cut_messages
         if report.load:
             now = time.monotonic()
-            self._load = Load(report.load.what, report.load.share, self.load.began if self.load else now, now)
+            so_far = self.load or Load("", 0, now, now)
+            self._load = Load(report.load.what, so_far.seconds + report.load.seconds, so_far.began, now)
 
     async def catch_up(self) -> None:
         """Brings the newest entries into the logs."""

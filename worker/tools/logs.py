@@ -15,6 +15,7 @@ from ..errors import StepError
 from ..steps.patterns import compile_pattern
 from ..steps.step import Step
 from ..tabs.logs import LEVELS, ConsoleEntry, Exchange
+from ..tabs.tab import Tab
 from .handlers import handler
 
 PARTS = ("request-headers", "request-body", "response-headers", "response-body")
@@ -42,9 +43,16 @@ def _request_line(exchange: Exchange) -> Phrase:
     )
 
 
+async def caught_up(step: Step) -> Tab:
+    """The tab, with all that a flood has held back in its logs."""
+    tab = step.focus.tab()
+    await tab.floods.catch_up()
+    return tab
+
+
 @handler
 async def console_messages(step: Step, tool: browser.ConsoleMessages) -> None:
-    log = step.focus.tab().console
+    log = (await caught_up(step)).console
     start = 1 if tool.all else log.page_start
     levels = LEVELS[: LEVELS.index(tool.level) + 1]
     lines = [_console_line(entry) for entry in log.since(start) if entry.level in levels]
@@ -53,7 +61,7 @@ async def console_messages(step: Step, tool: browser.ConsoleMessages) -> None:
 
 @handler
 async def network_requests(step: Step, tool: browser.NetworkRequests) -> None:
-    log = step.focus.tab().requests.log
+    log = (await caught_up(step)).requests.log
     start = 1 if tool.all else log.page_start
     entries = log.since(start)
     if tool.filter:
@@ -67,11 +75,22 @@ async def network_requests(step: Step, tool: browser.NetworkRequests) -> None:
     await step.give(Listing(lines or [phrase("No requests.")], log.dropped(start)), tool.filename)
 
 
-async def _part_of(exchange: Exchange, part: str) -> bytes:
+async def _request_body(tab: Tab, exchange: Exchange) -> bytes:
+    request = exchange.request
+    if request.post_data_buffer or request.method in ("GET", "HEAD"):
+        return request.post_data_buffer or b""
+    if body := await tab.floods.large_body(request):
+        return body
+    headers = await request.all_headers() if exchange.status else request.headers
+    had_one = headers["content-length"] != "0" if "content-length" in headers else "content-type" in headers
+    return NOT_AVAILABLE if had_one else b""
+
+
+async def _part_of(step: Step, exchange: Exchange, part: str) -> bytes:
     request = exchange.request
     with ignoring("the browser drops bodies when their page is left", Error):
         if part == "request-body":
-            return request.post_data_buffer or b""
+            return await _request_body(step.focus.tab(), exchange)
         response = await request.response() if exchange.status and part != "request-headers" else None
         message = request if part == "request-headers" else response
         if part.endswith("headers") and message:
@@ -107,7 +126,7 @@ async def _media_type(exchange: Exchange, part: str) -> str:
 
 async def _shown(step: Step, exchange: Exchange, part: str) -> str:
     """The part's text. One that is no text is saved."""
-    data, media_type = await _part_of(exchange, part), await _media_type(exchange, part)
+    data, media_type = await _part_of(step, exchange, part), await _media_type(exchange, part)
     if not data or data is NOT_AVAILABLE or _is_text(data, media_type):
         return data.decode(errors="replace")
     name = f"{part}-{exchange.number}{mimetypes.guess_extension(media_type) or '.bin'}"
@@ -123,7 +142,7 @@ async def _save(step: Step, part: str, data: bytes, filename: str, *, unique: bo
 
 
 async def save_part(step: Step, exchange: Exchange, part: str, filename: str) -> None:
-    if (data := await _part_of(exchange, part)) is NOT_AVAILABLE:
+    if (data := await _part_of(step, exchange, part)) is NOT_AVAILABLE:
         template = "The browser does not have the {part}, so nothing was saved. Have the page ask for it again."
         raise StepError(Code.NOT_FOUND, template, part=part.replace("-", " "))
     await _save(step, part, data, filename)

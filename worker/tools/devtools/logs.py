@@ -18,7 +18,7 @@ from .. import logs
 from ..handlers import handler
 
 
-def _give_page(step: Step, title: str, lines: Sequence[Phrase], tool: tools.PagedTool) -> None:
+def _give_page(step: Step, title: str, lines: Sequence[Phrase], dropped: int, tool: tools.PagedTool) -> None:
     size = tool.pageSize or len(lines) or 1
     index = tool.pageIdx if tool.pageSize else 0
     pages = max(1, math.ceil(len(lines) / size))
@@ -31,6 +31,8 @@ def _give_page(step: Step, title: str, lines: Sequence[Phrase], tool: tools.Page
         phrase("## {title}", title=title),
         phrase(place, first=first, last=first + len(shown) - 1, total=len(lines), page=index + 1, pages=pages),
     ]
+    if dropped:
+        head.append(phrase("Older entries that are no longer kept: {dropped:,}", dropped=dropped))
     if index + 1 < pages:
         head.append(phrase("Next page: {index}", index=index + 1))
     if index > 0:
@@ -57,13 +59,14 @@ async def list_console_messages(step: Step, tool: tools.ListConsoleMessages) -> 
         raise StepError(
             Code.INVALID_ARGUMENT, "The console of a service worker is not kept. Leave serviceWorkerId out."
         )
-    log = step.focus.tab().console
+    log = (await logs.caught_up(step)).console
+    start = 1 if tool.includePreservedMessages else log.page_start
     lines = [
         _described("msgid={number} [{kind}] {text:2000} ({arguments} args)", each, with_place=tool.includeStackTraces)
-        for each in log.since(1 if tool.includePreservedMessages else log.page_start)
+        for each in log.since(start)
         if not tool.types or _kind(each) in tool.types
     ]
-    _give_page(step, "Console messages", lines, tool)
+    _give_page(step, "Console messages", lines, log.dropped(start), tool)
 
 
 async def _as_json(argument: JSHandle) -> str:
@@ -90,19 +93,20 @@ def _outcome(exchange: Exchange) -> str | int:
 
 @handler
 async def list_network_requests(step: Step, tool: tools.ListNetworkRequests) -> None:
-    log = step.focus.tab().requests.log
+    log = (await logs.caught_up(step)).requests.log
     template = "reqid={number} {method} {url:500} [{outcome}]"
+    start = 1 if tool.includePreservedRequests else log.page_start
     lines = [
         phrase(template, number=each.number, method=each.request.method, url=each.request.url, outcome=_outcome(each))
-        for each in log.since(1 if tool.includePreservedRequests else log.page_start)
+        for each in log.since(start)
         if not tool.resourceTypes or each.request.resource_type in tool.resourceTypes
     ]
-    _give_page(step, "Network requests", lines, tool)
+    _give_page(step, "Network requests", lines, log.dropped(start), tool)
 
 
 @handler
 async def get_network_request(step: Step, tool: tools.GetNetworkRequest) -> None:
-    log = step.focus.tab().requests.log
+    log = (await logs.caught_up(step)).requests.log
     exchange = log.numbered(log.next_number - 1 if tool.reqid is None else tool.reqid)
     files = {"request-body": tool.requestFilePath, "response-body": tool.responseFilePath}
     for part, path in files.items():

@@ -1,0 +1,141 @@
+"""Finding the tab that costs the whole browser its memory or its speed, and ending that tab alone."""
+
+import asyncio
+import logging
+import statistics
+import time
+from collections import deque
+from typing import NamedTuple
+
+import psutil
+from playwright.async_api import Error, Page
+
+from ...shared import system
+from ...shared.ignoring import ignoring
+from ...shared.processes import ProcessId, kill_all
+from ...shared.replies.records import Phrase, phrase
+from ...shared.tasks import logged
+from ..browser.browser import Browser
+from ..browser.context import Context
+from ..tabs.floods import Load
+from ..tabs.tab import Tab
+from .session_table import SessionTable
+
+FLOOD_SECONDS = 10
+"""For how long a tab may hold up other sessions."""
+LEAST_WORK = 8
+"""In seconds of `Load`: some 5,000 requests. On a busy machine any page is slow, and a large one is not at fault."""
+SLOW_PING = 0.015
+"""Seconds. A click takes several such round trips, each of under 1 ms in a quiet browser."""
+PINGS_PER_SECOND = 5
+CRASH_SECONDS = 3
+"""For how long a killed renderer's tabs are waited for. One that runs only a service worker has none."""
+FURTHER_CRASH_SECONDS = 0.5
+log = logging.getLogger(__name__)
+
+
+class _Renderer(NamedTuple):
+    megabytes: float
+    process: ProcessId
+
+
+def is_to_blame(load: Load, slow_seconds: float) -> bool:
+    return slow_seconds >= FLOOD_SECONDS and load.seconds >= LEAST_WORK
+
+
+class Blame:
+    def __init__(self, browser: Browser, sessions: SessionTable) -> None:
+        self._browser = browser
+        self._sessions = sessions
+
+    def _tabs(self) -> dict[Tab, Context]:
+        """Those that sessions own."""
+        return {tab: each.contexts.of(tab) for each in self._sessions.open.values() for tab in each.tabs.strip}
+
+    async def watch_floods(self) -> None:
+        """A flood that costs no other session anything may go on, since a page is to work as it does without us."""
+        pings: deque[float] = deque(maxlen=FLOOD_SECONDS * PINGS_PER_SECOND)
+        slow_since = time.monotonic()
+        while True:
+            await asyncio.sleep(1 / PINGS_PER_SECOND if pings else 1)
+            with logged("The watch for floods"), ignoring("the browser is closing", Error):
+                if not self._heaviest():
+                    pings.clear()
+                    continue
+                began = time.monotonic()
+                if not pings:
+                    slow_since = began
+                await self._browser.ping()
+                pings.append(time.monotonic() - began)
+                if statistics.fmean(pings) < SLOW_PING:
+                    slow_since = time.monotonic()
+                tab = self._heaviest()
+                load = tab and tab.floods.load
+                if tab and load and is_to_blame(load, time.monotonic() - max(slow_since, load.began)):
+                    self._end(tab, phrase("its flood of {what} kept holding up other sessions", what=load.what))
+                    pings.clear()
+
+    def _heaviest(self) -> Tab | None:
+        """Of the flooding tabs that have another session beside them."""
+        if sum(bool(each.tabs.strip) for each in self._sessions.open.values()) < 2:
+            return None
+        ours = [tab for tab, context in self._tabs().items() if not context.pages.is_borrowed(tab)]
+        costs = {tab: load.seconds for tab in ours if (load := tab.floods.load)}
+        return max(costs, key=costs.__getitem__, default=None)
+
+    def _end(self, tab: Tab, cause: Phrase) -> None:
+        if context := self._tabs().get(tab):
+            log.warning("Tab %d was ended: %s", tab.number, cause.template.format_map(cause.values))
+            context.end_tab(tab, cause)
+
+    async def shed(self, least_megabytes: float) -> bool:
+        """Ends the largest renderer with its tabs, if it holds that much."""
+        listed = await self._browser.find_services()
+        renderers = await asyncio.to_thread(_measure, [each["id"] for each in listed if each["type"] == "renderer"])
+        largest = max(renderers, key=lambda each: each.megabytes, default=None)
+        if not largest or largest.megabytes < least_megabytes:
+            return False
+        template = "it held {megabytes:,.0f} MB, which put the browser over its memory budget (--memory-budget)"
+        await self._kill(largest.process, phrase(template, megabytes=largest.megabytes))
+        return True
+
+    async def _kill(self, renderer: ProcessId, cause: Phrase) -> None:
+        """Chromium does not say which tabs a process has, and a full one may not answer. They are those that crash."""
+        tabs = self._tabs()
+        by_page = {tab.page: tab for tab in tabs}
+        undecided: list[Tab] = []
+        heard = asyncio.Event()
+
+        def crashed(page: Page) -> None:
+            tab = by_page[page]
+            heard.set()
+            if len(tabs[tab].members) > 1:
+                undecided.append(tab)
+            else:  # At once, before a call reloads it.
+                self._end(tab, cause)
+
+        for page in by_page:
+            page.on("crash", crashed)
+        try:
+            if process := renderer.find():
+                kill_all([process])
+            with ignoring("it had no tab", TimeoutError):
+                await asyncio.wait_for(heard.wait(), CRASH_SECONDS)
+            await asyncio.sleep(FURTHER_CRASH_SECONDS)
+        finally:
+            for page in by_page:
+                page.remove_listener("crash", crashed)
+        # Sessions on one profile can share a process. Then none is known to be at fault, and their tabs are reloaded.
+        if len({tabs[tab].pages.owner_of(tab) for tab in undecided}) == 1:
+            for tab in undecided:
+                self._end(tab, cause)
+
+
+def _measure(pids: list[int]) -> list[_Renderer]:
+    renderers: list[_Renderer] = []
+    for pid in pids:
+        with ignoring("it has ended", psutil.Error):
+            process = psutil.Process(pid)
+            size = getattr(process.memory_full_info(), system.memory_field())
+            renderers.append(_Renderer(size / 2**20, ProcessId.of(process)))
+    return renderers
