@@ -9,6 +9,8 @@ from pathlib import Path
 from .errors import file_error
 
 KEY_VARIABLE = "BROWSERFLEET_KEY"
+NO_REGISTRY = "000000"
+"""The identity of a home that has none, such as that of a cluster's node."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,14 @@ class Home:
     def tag(self) -> str:
         """Tells this home's processes and temporary folders from those of every other home."""
         return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]
+
+    def identity(self) -> str:
+        """Of the registry's file. It stays when the home is moved, and differs in a copy or in a new home here."""
+        try:
+            found = self.registry.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return NO_REGISTRY
+        return hashlib.sha256(f"{found.st_dev}:{found.st_ino}".encode()).hexdigest()[:6]
 
     @property
     def config(self) -> Path:
@@ -72,6 +82,19 @@ class Home:
     @property
     def address(self) -> Path:
         return self.run / "supervisor.json"
+
+    @property
+    def socket(self) -> Path:
+        return self.run / "socket"
+
+    @property
+    def socket_prefix(self) -> str:
+        """Of the temporary folder that has the socket, if the home's own path is too long for one."""
+        return f"bfs-{self.tag}-"
+
+    @property
+    def installation(self) -> Path:
+        return self.run / "installation.json"
 
     @property
     def extension(self) -> Path:

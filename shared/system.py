@@ -1,6 +1,7 @@
 """Everything that differs between Linux, macOS and Windows."""
 
 import contextlib
+import errno
 import functools
 import importlib
 import os
@@ -17,6 +18,7 @@ from urllib.parse import unquote
 
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
 HAS_FIXED_START_TIMES = sys.platform == "win32"
+PASSES_DESCRIPTORS = sys.platform != "win32"
 _SOCKET_PATH_BYTES = 100
 
 
@@ -54,6 +56,47 @@ def spawn_detached(
         return spawn(detached | subprocess.CREATE_BREAKAWAY_FROM_JOB)
     except PermissionError:  # The client's job object forbids breaking away.
         return spawn(detached)
+
+
+def unnamed_file(folder: Path, data: bytes) -> int:
+    """A descriptor from which `data` can be read. Where the system allows, it needs no room on a disk."""
+    if sys.platform == "linux" and hasattr(os, "memfd_create"):
+        descriptor = os.memfd_create("browserfleet")
+    else:
+        descriptor, path = tempfile.mkstemp(dir=folder)
+        os.unlink(path)
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(data)
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    return descriptor
+
+
+def leave_init_behind() -> None:
+    """As PID 1, returns in a child. The parent reaps orphans, passes signals on, and exits as that child does.
+
+    Reaping in the supervisor itself would take the exit codes of its own children from it.
+    """
+    if sys.platform != "linux" or os.getpid() != 1:
+        return
+    watched = {signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT}
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, watched)
+    if not (child := os.fork()):
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        return
+    while True:
+        if (number := signal.sigwait(watched)) != signal.SIGCHLD:
+            os.kill(child, number)
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == child:
+                code = os.waitstatus_to_exitcode(ended[1])
+                os._exit(code if code >= 0 else 128 - code)
+
+
+def make_private_folder(folder: Path) -> None:
+    """For one with a known name in a place that all users share, where another may have made it first."""
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if sys.platform != "win32" and folder.lstat().st_uid != os.geteuid():
+        raise PermissionError(errno.EACCES, "It belongs to another user", str(folder))
 
 
 def listen_locally(preferred: Path, short_name: str) -> tuple[socket.socket, str | int]:

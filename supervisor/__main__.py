@@ -21,7 +21,7 @@ if __name__ == "__main__":
             search_path=os.environ.get("PATH", os.defpath),
         )
         settings = settings_from(SupervisorSettings, values, str(home.config))
-        supervise(home, settings, remote, on_demand=True, announce=logging.warning)
+        supervise(home, settings, remote, on_demand=True, announce=logging.warning, is_next="--next" in sys.argv[2:])
     except FleetError as error:
         print(json.dumps([error.code, error.message]))  # For the client that is waiting.
         sys.exit(1)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from ..shared.errors import Code, FleetError
 from ..shared.settings import SupervisorSettings
 from .access.grants import Grants
+from .installation import Installation
 
 T = TypeVar("T")
 
@@ -73,6 +74,14 @@ class Stop(Command[Stopping], frozen=True, tag="stop"):
     """A supervisor of any version obeys."""
 
 
+class Restart(Command[None], frozen=True, tag="restart"):
+    """The connection stays open until this supervisor has left. The next one runs from `installation`."""
+
+    installation: Installation
+    wait: float
+    """Seconds that running calls are given."""
+
+
 class ServeHttp(SupervisorSettings, Command[str], frozen=True, tag_field="command", tag="serve"):
     """Answers with the address."""
 
@@ -131,7 +140,9 @@ class RevokeToken(Command[None], frozen=True, tag="token revoke"):
 
 ProfileCommand = ListProfileSources | CheckAlias | DescribeProfile | AddProfile | ImportProfile
 RegistryCommand = ProfileCommand | CreateToken | ListTokens | RevokeToken
-AnyCommand = OpenRelay | CallTool | Status | Stop | ServeHttp | PairExtension | DashboardLink | RegistryCommand
+AnyCommand = (
+    OpenRelay | CallTool | Status | Stop | Restart | ServeHttp | PairExtension | DashboardLink | RegistryCommand
+)
 
 
 def decode(name: str, arguments: dict[str, Any]) -> AnyCommand:

@@ -18,6 +18,7 @@ from ..shared.errors import Code, FleetError, file_error
 from ..shared.home import KEY_VARIABLE, Home
 from ..shared.settings import ClientSettings
 from .commands import CallResult, CallTool, Command, Status
+from .installation import Installation
 
 T = TypeVar("T")
 START_SECONDS = 90
@@ -29,6 +30,8 @@ LOST = FleetError(
     Code.OUTCOME_UNKNOWN,
     "The supervisor ended during this call, so its outcome is unknown. Look at the page before you repeat it.",
 )
+RESTART_ADVICE = "Run `browserfleet restart`, which keeps its sessions and logins."
+OTHER_CODE = f"The supervisor runs other code than this command, and may lack its features. {RESTART_ADVICE}"
 _PROXY_VARIABLES = tuple(
     case(f"{name}_proxy") for name in ("http", "https", "all", "no") for case in (str.lower, str.upper)
 )
@@ -42,6 +45,27 @@ class Address(Struct):
     socket: str | int
     pid: int
     secret: str
+    home: str = ""
+    """The first release leaves it out."""
+
+    @classmethod
+    def of(cls, home: Home) -> "Address | None":
+        """A copy of a home has the original's file, which is no address of its own."""
+        try:
+            address = msgspec.json.decode(home.address.read_bytes(), type=cls)
+        except (OSError, msgspec.DecodeError):
+            return None
+        if address.home:
+            return address if _is_same_folder(address.home, home.root) else None
+        place = address.socket
+        is_own = isinstance(place, int) or place == str(home.socket) or home.socket_prefix in place
+        return address if is_own else None
+
+
+def _is_same_folder(written: str, folder: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return folder.samefile(written)
+    return False
 
 
 class Client(Struct, frozen=True, kw_only=True):
@@ -100,10 +124,11 @@ class Link:
 
 
 def connect(home: Home, hello: Hello, timeout: float | None = START_SECONDS) -> Link:
+    if not (address := Address.of(home)):
+        raise NotRunning
     try:
-        address = msgspec.json.decode(home.address.read_bytes(), type=Address)
         connection = system.connect_locally(address.socket)
-    except (OSError, msgspec.DecodeError):
+    except OSError:
         raise NotRunning from None
     hello = msgspec.structs.replace(hello, secret=address.secret, key=os.environ.get(KEY_VARIABLE, ""))
     lines = connection.makefile("rb")
@@ -122,7 +147,12 @@ def connect(home: Home, hello: Hello, timeout: float | None = START_SECONDS) -> 
         raise NotRunning
     answer = msgspec.json.decode(line, type=Answer)
     if answer.error:
-        raise FleetError(*answer.error)
+        code, message = answer.error
+        if code is Code.VERSION_MISMATCH and not address.home:  # Its own advice is `stop`, which ends its instances.
+            message = f"The running supervisor (pid {address.pid}) is of an earlier release. {RESTART_ADVICE}"
+        raise FleetError(code, message)
+    if hello.command == "mcp" and not address.home:
+        print(f"browserfleet: {OTHER_CODE}", file=sys.stderr)
     return Link(connection, lines, answer.value)
 
 
@@ -136,7 +166,7 @@ def connect_or_start(home: Home, hello: Hello) -> Link:
         with contextlib.suppress(NotRunning):
             return connect(home, hello)
         if candidate is None and time.monotonic() > next_try:
-            candidate = _start(home)
+            candidate = start_supervisor(home, Installation.to_start(home))
         elif candidate and candidate.poll() is not None:
             if report := candidate.communicate()[0]:
                 raise FleetError(*msgspec.json.decode(report, type=tuple[Code, str]))
@@ -197,14 +227,14 @@ def neutral_environment() -> dict[str, str]:
     }
 
 
-def _start(home: Home) -> "subprocess.Popen[bytes]":
+def start_supervisor(home: Home, installation: Installation, *flags: str) -> "subprocess.Popen[bytes]":
     home.create()
-    command = [sys.executable, "-P", "-m", "browserfleet.supervisor", str(home.root)]
+    command = installation.command("browserfleet.supervisor", str(home.root), *flags)
     try:
         with home.supervisor_log.open("ab") as log:
             return system.spawn_detached(
                 command,
-                env={**neutral_environment(), KEY_VARIABLE: os.environ.get(KEY_VARIABLE, "")},
+                env={**installation.environment(neutral_environment()), KEY_VARIABLE: os.environ.get(KEY_VARIABLE, "")},
                 cwd=home.root,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

@@ -47,6 +47,9 @@ async def serve(boot: wire.Boot) -> None:
 
 def main() -> None:
     boot = msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.Boot)
+    if boot.protocol != wire.PROTOCOL:
+        problem = "browserfleet was upgraded while its supervisor ran, and that cannot start the new workers."
+        sys.exit(f"{problem} Run `browserfleet restart`, which keeps its sessions and logins.")
     start_logging(boot.log_level, logging.StreamHandler())
     log.info("Worker started, with pid %d", os.getpid())
     asyncio.run(serve(boot))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ...shared import VERSION, system, wire
+from ...shared import system, wire
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.kinds import Kind
@@ -18,6 +18,7 @@ from ..fleet.incarnation import Incarnation
 from ..fleet.launcher import Placement
 from ..fleet.local import LocalLauncher
 from ..fleet.plan import launch_spec
+from ..installation import code_digest
 
 
 def _home(home: Home, _client: link.Client) -> str:
@@ -66,9 +67,8 @@ def _supervisor(home: Home, _client: link.Client) -> str:
     except link.NotRunning:
         pid = link.send(home, commands.Status(), start=True)["pid"]
         return f"started one (pid {pid}), which exits when it is not needed"
-    if status["version"] != VERSION:
-        problem = f"The running supervisor is version {status['version']}, and this is {VERSION}."
-        raise FleetError(Code.VERSION_MISMATCH, f"{problem} Run `browserfleet stop` when its browsers are idle.")
+    if status.get("code") != code_digest():
+        raise FleetError(Code.VERSION_MISMATCH, link.OTHER_CODE)
     if problem := status["http_error"] or status["bridge_error"]:
         raise FleetError(Code.CONFLICT, problem)
     return f"pid {status['pid']} answers"

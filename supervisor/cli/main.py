@@ -12,6 +12,7 @@ import msgspec
 
 from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError
+from ...shared.home import Home
 from ...shared.settings import ClientSettings, SupervisorSettings
 from .. import commands, link
 from ..config import read_config, settings_from
@@ -20,6 +21,7 @@ from .options import chosen, current_home, options_of
 from .profiles import profile
 from .signing_in import login, secret
 from .spellings import respelled
+from .stopping import stop_supervisor, wait_for_exit
 from .tokens import token
 
 CLIENT_OPTIONS: list[click.Parameter] = [*options_of(ClientSettings)]
@@ -64,6 +66,7 @@ def main(context: click.Context, **_: object) -> None:
 @main.command(params=[*options_of(SupervisorSettings), *CLIENT_OPTIONS])
 def serve(**_: object) -> None:
     """Run the supervisor in the foreground; with --port, over HTTP too."""
+    system.leave_init_behind()
     from ..daemon.election import supervise
 
     home, settings, client = current_home(), chosen(SupervisorSettings), _this_client()
@@ -76,19 +79,18 @@ def serve(**_: object) -> None:
                 )
             url = link.send(home, commands.ServeHttp(**msgspec.structs.asdict(settings)), client=client)
             click.echo(f"Serving MCP at {url}, from the supervisor that was already running (pid {pid})", err=True)
-            _wait_for_exit(pid)
+            _wait_while_served(home, url)
             if not home.address.exists():  # It was stopped. If it was killed, we take its place.
                 return
         time.sleep(0.1)
 
 
-def _wait_for_exit(pid: int) -> None:
-    import psutil
-
-    with contextlib.suppress(psutil.NoSuchProcess):
-        process = psutil.Process(pid)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.02)
+def _wait_while_served(home: Home, url: str) -> None:
+    """A restart passes the port on to another supervisor."""
+    with contextlib.suppress(link.NotRunning):
+        while (status := link.send(home, commands.Status()))["url"] == url:
+            wait_for_exit(status["pid"])
+            time.sleep(0.1)
 
 
 @main.command()
@@ -118,15 +120,29 @@ def tail(follow: bool, lines: int) -> None:
 @main.command()
 def stop() -> None:
     """Save every instance's logins, then stop them and the supervisor."""
+    from ..daemon import displaced
+
     home = current_home()
-    # Workers outlive a supervisor that was killed, and only another can stop them in good order.
-    was_killed = home.address.exists()
+    for pid in displaced.end_all(home):
+        wait_for_exit(pid)
+        click.echo(f"Stopped the supervisor of a deleted home at this path (pid {pid}).")
     try:
-        stopping = link.send(home, commands.Stop(), start=was_killed)
+        # Workers outlive a supervisor that was killed, and only another can stop them in good order.
+        stopping = stop_supervisor(home, start=bool(link.Address.of(home)))
     except link.NotRunning as error:
         return click.echo(error.message)
-    _wait_for_exit(stopping.pid)
     return click.echo(f"Stopped the supervisor and {stopping.instances} instance(s).")
+
+
+@main.command()
+@click.option(
+    "--wait", default=120, type=click.FloatRange(0), metavar="SECONDS", help="For running calls to end. Default: 120."
+)
+def restart(wait: float) -> None:
+    """Move the supervisor and its workers to this command's code. Sessions, logins and clients stay."""
+    from .restarting import restart_supervisor
+
+    click.echo(restart_supervisor(current_home(), wait))
 
 
 @main.command(params=[*CLIENT_OPTIONS])

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...shared.text import count, quote
+from ..installation import code_digest
+from ..link import OTHER_CODE
 
 
 def _printable(text: str) -> str:
@@ -20,6 +22,8 @@ def describe(status: dict[str, Any]) -> str:
     if not status["pid"]:
         return "No supervisor is running."
     lines = [f"Supervisor {status['version']}, pid {status['pid']}, {count(status['clients'], 'stdio client')}"]
+    if status.get("code") != code_digest():
+        lines.append(OTHER_CODE)
     if http := status["url"] or status["http_error"]:
         lines.append(f"HTTP: {http}")
     if bridge := status["bridge"]:

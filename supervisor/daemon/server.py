@@ -8,7 +8,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import psutil
@@ -18,7 +18,7 @@ from ...shared.errors import Code, FleetError
 from ...shared.home import Home
 from ...shared.ignoring import ignoring
 from ...shared.settings import SupervisorSettings
-from ...shared.tasks import Tasks, logged
+from ...shared.tasks import Tasks, all_of, first_of, logged
 from .. import commands
 from ..access.files import trim_folder
 from ..access.grants import EVERYTHING
@@ -26,16 +26,27 @@ from ..fleet.fleet import Fleet
 from ..fleet.launcher import Launcher
 from ..fleet.local import LocalLauncher
 from ..front.caller import Caller
+from ..front.connection import Connection
 from ..front.dispatcher import Dispatcher
 from ..front.local import LocalFront, Relay
 from ..front.registry_commands import run_command
 from ..front.status import describe_fleet
+from ..installation import code_digest
 from ..link import Client, Hello
 from ..sessions import Session
 from ..store import Store
+from . import displaced
+from .relocation import relocate
+from .succession import PassedHttp, Succession, Successor
+from .tenure import Standing, Tenure
+
+if TYPE_CHECKING:
+    from ..front.http import HttpFront
 
 TICK_SECONDS = 0.5
 CLEAN_UP_SECONDS = 30
+LAST_ANSWERS_SECONDS = 2
+"""For the errors of the calls that a restart has cut."""
 log = logging.getLogger(__name__)
 
 
@@ -50,25 +61,43 @@ class Supervisor:
         *,
         on_demand: bool,
         launcher: Launcher | None = None,
+        tenure: Tenure | None = None,
+        succession: Succession | None = None,
     ) -> None:
         self._home = home
         self._settings = settings
         self._client = client
         self._on_demand = on_demand
+        self._tenure = tenure
         self._store = Store(home)
+        self._identity = home.identity()
+        relocate(home, self._store)
         self._launcher = launcher or _launcher_for(home, settings)
         self._fleet = Fleet(home, self._store, self._launcher, settings)
         self._dispatcher = Dispatcher(home, self._store, self._fleet)
-        self._local = LocalFront(home)
+        self._local = LocalFront(home, succession and succession.local)
         self._shims: set[str] = set()
-        self._url: str | None = None
+        self._http: HttpFront | None = None
+        self._passed_http = succession and succession.http
         self._http_error: str | None = None
         self._bridge_error: str | None = None
         self._tasks = Tasks()
         self._leaving = asyncio.Event()
         self._for_good = False
+        self._is_closing = False
+        self._is_displaced = False
+        """Its home was deleted."""
+        self._restart: commands.Restart | None = None
+        self._restart_asked = asyncio.Event()
+        self._cut_calls = succession.cut_calls if succession else 0
+        self._code = self._tasks.spawn(asyncio.to_thread(code_digest))
 
-    async def run(self, announce: Callable[[str], object] = log.warning) -> None:
+    @property
+    def _url(self) -> str | None:
+        return self._http and self._http.url
+
+    async def run(self, announce: Callable[[str], object] = log.warning) -> Successor | None:
+        """Until it is stopped, or restarted: then the caller starts the successor."""
         system.raise_file_limit()
         system.on_termination(self._leaving.set)
         self._fleet.resume()
@@ -82,21 +111,91 @@ class Supervisor:
                 await self._serve_bridge(only_if_paired=True)
             except FleetError as error:
                 announce(str(error))
+        try:
+            if url := self._start_http():
+                announce(f"Serving MCP at {url}")
+        except FleetError as error:
+            self._http_error = error.message
+            announce(str(error))
         await self._local.start(self._respond)
-        if self._settings.port is not None:
-            try:
-                announce(f"Serving MCP at {self._serve_http(self._settings, self._client)}")
-            except FleetError as error:
-                self._http_error = error.message
-                announce(str(error))
-        await self._leaving.wait()
-        self._local.stop_listening()
+        if self._tenure:
+            self._tasks.spawn(self._watch_home(self._tenure))
+        await first_of(self._leaving.wait(), self._restart_asked.wait())
+        successor = await self._close()
+        await self._tasks.close()
+        self._store.registry.close()
+        return successor
+
+    def _start_http(self) -> str | None:
+        passed = self._passed_http
+        settings = self._settings
+        if passed and passed.was_asked_for:
+            return self._serve_http(passed.settings, passed.client, passed.descriptor)
+        if passed and (settings.host, settings.port) == (passed.settings.host, passed.settings.port):
+            return self._serve_http(settings, self._client, passed.descriptor)
+        if passed:
+            os.close(passed.descriptor)
+        return None if settings.port is None else self._serve_http(settings, self._client)
+
+    async def _close(self) -> Successor | None:
+        restart = None if self._leaving.is_set() else self._restart
+        http = self._pass_http() if restart and system.PASSES_DESCRIPTORS else None
+        cut_calls = 0
+        if restart:
+            cut_calls = await first_of(self._finish_requests(restart.wait), self._leaving.wait())
+        passes_on = restart and system.PASSES_DESCRIPTORS and not self._leaving.is_set()
+        self._is_closing = True
+        if not passes_on:
+            self._local.stop_listening()
         await self._fleet.close(for_good=self._for_good)
         if self._fleet.bridge:
             await self._fleet.bridge.close()
+        if restart and passes_on:
+            await first_of(self._finish_requests(LAST_ANSWERS_SECONDS), self._leaving.wait())
+            if not self._leaving.is_set():
+                return Successor(restart.installation, Succession(await self._local.pass_on(), http, cut_calls))
+            self._local.stop_listening()
         await self._local.close()
-        await self._tasks.close()
-        self._store.registry.close()
+        return None
+
+    def _pass_http(self) -> PassedHttp | None:
+        if not (http := self._http):
+            return None
+        was_asked_for = http.client is not self._client or self._settings.port is None
+        return PassedHttp(http.duplicate(), http.settings, http.client, was_asked_for)
+
+    async def _finish_requests(self, seconds: float) -> int:
+        fronts = [self._local, *([self._http] if self._http else [])]
+        await all_of(*(front.finish_requests(seconds) for front in fronts))
+        return sum(session.calls for session in self._fleet.sessions)
+
+    async def _watch_home(self, tenure: Tenure) -> None:
+        before = Standing.HELD
+        while not self._is_closing:
+            with logged("Watching the home"), ignoring("the next tick tries again", FleetError, OSError):
+                standing = Standing.DELETED if self._is_displaced else tenure.standing(self._identity)
+                if standing is before:  # Seen twice, since deleting a home takes a while.
+                    await self._act_on(standing, tenure)
+                before = standing
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def _act_on(self, standing: Standing, tenure: Tenure) -> None:
+        match standing:
+            case Standing.HELD:
+                await self._local.repair()
+            case Standing.UNLOCKED:
+                if not tenure.acquire():
+                    log.warning("The lock was deleted, and another supervisor has taken the home and its workers")
+                    os._exit(0)
+            case Standing.MOVED:
+                log.warning("The home has moved. The next supervisor there brings the instances back")
+                self._leaving.set()
+            case Standing.DELETED:
+                self._is_displaced = self._for_good = True
+                self._local.stop_listening()
+                displaced.leave_note(self._home)
+                if not self._local.connections:
+                    self._leaving.set()
 
     async def _respond(self, hello: Hello) -> tuple[object, Relay | None]:
         self._store.vault.offer(hello.key)
@@ -112,11 +211,17 @@ class Supervisor:
                 result = await self._dispatcher.call(Caller(client=_client_of(hello)), command.tool, command.arguments)
                 value = commands.CallResult(text=result.text, failed=bool(result.code), data=result.data)
             case commands.Status():
-                value = self._status()
+                value = await self._status()
             case commands.Stop():
                 self._for_good = True
                 self._leaving.set()
-                value = commands.Stopping(os.getpid(), len(self._fleet))
+                return commands.Stopping(os.getpid(), len(self._fleet)), _keep_open
+            case commands.Restart():
+                if self._restart or self._leaving.is_set():
+                    raise FleetError(Code.BUSY, "The supervisor is restarting or stopping already. Try again.")
+                self._restart = command
+                self._restart_asked.set()
+                return None, _keep_open
             case commands.ServeHttp():
                 value = self._serve_http(command, _client_of(hello))
             case commands.PairExtension():
@@ -127,17 +232,17 @@ class Supervisor:
                 value = run_command(self._home, self._store, self._fleet, command)
         return value, None
 
-    async def _relay(self, caller: Caller, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _relay(self, caller: Caller, connection: Connection) -> None:
         assert caller.connection
         self._shims.add(caller.connection)
         try:
-            await _protocol().relay(self._dispatcher, caller, reader, writer)
+            await _protocol().relay(self._dispatcher, caller, connection, connection)
         finally:
             self._shims.discard(caller.connection)
-            if not self._leaving.is_set():
+            if not (self._leaving.is_set() or self._is_closing):
                 self._fleet.end_sessions(lambda session: session.row.connection == caller.connection)
 
-    def _serve_http(self, settings: SupervisorSettings, client: Client) -> str:
+    def _serve_http(self, settings: SupervisorSettings, client: Client, descriptor: int | None = None) -> str:
         if self._url:
             raise FleetError(
                 Code.CONFLICT, f"The supervisor already serves {self._url}. Run `browserfleet stop` to change that."
@@ -145,8 +250,8 @@ class Supervisor:
         _protocol()
         from ..front.http import HttpFront
 
-        front = HttpFront(self._home, self._dispatcher, settings, client)
-        self._url = front.url
+        front = HttpFront(self._home, self._dispatcher, settings, client, descriptor)
+        self._http = front
         self._http_error = None
         self._tasks.spawn(front.run())
         return front.url
@@ -211,11 +316,13 @@ class Supervisor:
             await asyncio.sleep(CLEAN_UP_SECONDS)
             await self._launcher.dismiss_spare()
 
-    def _status(self) -> dict[str, Any]:
+    async def _status(self) -> dict[str, Any]:
         bridge = self._fleet.bridge
         return {
             "pid": os.getpid(),
             "version": VERSION,
+            "code": await asyncio.shield(self._code),
+            "calls_cut_by_restart": self._cut_calls,
             "url": self._url,
             "http_error": self._http_error,
             "bridge": bridge and {"port": bridge.port, "connected": bridge.connected},
@@ -223,6 +330,13 @@ class Supervisor:
             "clients": len(self._shims),
             **describe_fleet(self._fleet, self._store),
         }
+
+
+async def _keep_open(connection: Connection) -> None:
+    """Until this process ends or is replaced, which is how the client learns of that in any PID namespace."""
+    if system.PASSES_DESCRIPTORS:
+        connection.duplicate()
+    connection.close()
 
 
 @functools.cache

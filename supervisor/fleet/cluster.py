@@ -4,7 +4,6 @@ import asyncio
 import importlib
 import importlib.util
 import os
-import secrets
 import time
 from collections.abc import Callable, Collection
 from typing import Any
@@ -195,6 +194,9 @@ class RayWorker:
     def is_alive(self) -> bool:
         return bool(self.record.endpoint)  # As far as is known: `exited` finds out.
 
+    async def is_running(self) -> bool:
+        return await self._ask_or("is_running", True)
+
     async def exited(self) -> str:
         while True:
             try:
@@ -249,7 +251,7 @@ class RayLauncher:
     def start(self, placement: Placement) -> Worker:
         if placement.here:
             return self._local.start(placement)
-        record = _blank_record(secrets.token_hex(4), node="", exclusive=placement.exclusive)
+        record = _blank_record(self._local.new_name(), node="", exclusive=placement.exclusive)
         return RayWorker(self._cluster, record, placement)
 
     def find(self, record: WorkerRecord) -> Worker:
@@ -260,7 +262,9 @@ class RayLauncher:
         ended = await self._local.reap(wanted)
         with ignoring("the cluster does not answer, and the next round tries again", FleetError, TimeoutError):
             for name in {*await self._cluster.blocking(lambda ray: ray.util.list_named_actors())} - {*wanted()}:
-                await RayWorker(self._cluster, _blank_record(name, node="unknown")).destroy()
+                worker = RayWorker(self._cluster, _blank_record(name, node="unknown"))
+                if not (self._local.is_foreign(name) and await worker.is_running()):
+                    await worker.destroy()
             if thorough:
                 counts = await asyncio.gather(
                     *(self._reap_node(node, wanted) for node in await self._cluster.nodes()), return_exceptions=True
@@ -278,7 +282,7 @@ class RayLauncher:
 
             return await asyncio.wait_for(await self._cluster.blocking(submit), CONNECT_SECONDS)
 
-        orphans = await run(keeper.survey) - {*wanted()}
+        orphans = {name for name in await run(keeper.survey) - {*wanted()} if not self._local.is_foreign(name)}
         return await run(keeper.reap, orphans) if orphans else 0
 
     def prepare_spare(self) -> None:

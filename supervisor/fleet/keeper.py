@@ -49,6 +49,10 @@ class Keeper:
     async def launched(self, processes: wire.Processes) -> None:
         await self._worker.launched(processes)
 
+    async def is_running(self) -> bool:
+        """One that has yet to start counts."""
+        return not hasattr(self, "_worker") or self._worker.is_alive()
+
     async def exited(self) -> str:
         return await self._worker.exited()
 

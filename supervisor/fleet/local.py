@@ -6,6 +6,7 @@ import secrets
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import psutil
 
 from ...shared import system, wire
 from ...shared.errors import Code, FleetError, file_error
-from ...shared.home import Home
+from ...shared.home import NO_REGISTRY, Home
 from ...shared.ignoring import ignoring
 from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE, ProcessId, describe_exit, with_descendants
 from ...shared.settings import LogLevel
@@ -26,6 +27,23 @@ from .launcher import Activity, Placement, WorkerRecord
 from .worker_log import WorkerLog
 
 START_SECONDS = 120
+FRESH_SECONDS = 5
+"""For so long, the files of another supervisor's worker that does not run may still be needed."""
+WORKER_MODULE = "browserfleet.worker"
+
+
+def new_worker_name(identity: str) -> str:
+    """It begins with its home's identity, since a deleted home and a new one at its path have the same tag."""
+    return identity + secrets.token_hex(4)
+
+
+def is_foreign(name: str, identity: str) -> bool:
+    """Whether the worker belongs to another registry. The names of the first release are too short to say."""
+    return len(name) == len(new_worker_name(identity)) and not name.startswith(identity)
+
+
+def folder_of(home: Home, name: str) -> Path:
+    return system.temporary_root() / f"bf-{home.tag}-{name}"
 
 
 class LocalWorker:
@@ -127,19 +145,26 @@ class LocalLauncher:
         self._log_level: LogLevel = log_level
         self._home, self._lease = home, lease
         self._spare: LocalWorker | None = None
+        self._identity = home.identity()
+
+    def new_name(self) -> str:
+        return new_worker_name(self._identity)
+
+    def is_foreign(self, name: str) -> bool:
+        return self._identity != NO_REGISTRY and is_foreign(name, self._identity)
 
     def prepare_spare(self) -> None:
         """Starts a worker ahead of need, so that it loads while the supervisor does."""
         with ignoring("a launch starts its own worker, and reports the failure", FleetError):
-            self._spare = self._spare or self.spawn(secrets.token_hex(4))
+            self._spare = self._spare or self.spawn(self.new_name())
 
     def start(self, placement: Placement) -> LocalWorker:
         spare, self._spare = self._spare, None
-        return spare if spare and spare.is_alive() else self.spawn(secrets.token_hex(4))
+        return spare if spare and spare.is_alive() else self.spawn(self.new_name())
 
     def spawn(self, name: str, listening: wire.Listening | None = None) -> LocalWorker:
         home, secret = self._home, secrets.token_hex(16)
-        folder, owner = system.temporary_root() / f"bf-{home.tag}-{name}", f"{home.tag}:{name}"
+        folder, owner = folder_of(home, name), f"{home.tag}:{name}"
         environment = {
             **{name: value for name, value in neutral_environment().items() if not name.startswith("RAY_")},
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder)),
@@ -155,9 +180,11 @@ class LocalLauncher:
             exit_checkpoint=str(_exit_checkpoint_path(home, name)),
             listening=listening,
             log_level=self._log_level,
+            protocol=wire.PROTOCOL,
         )
-        command = [sys.executable, "-P", "-m", "browserfleet.worker", OWNER_FLAG + owner]
+        command = [sys.executable, "-P", "-m", WORKER_MODULE, OWNER_FLAG + owner]
         try:
+            home.create()  # It may have been deleted, and has the worker's log.
             folder.mkdir(mode=0o700)
             with WorkerLog(home, name).path.open("ab") as errors:
                 child = system.spawn_detached(
@@ -185,14 +212,21 @@ class LocalLauncher:
         logs = WorkerLog.unarchived(home)
         # Asked after the search, so that a worker which started meanwhile is not taken for an orphan.
         names = {*wanted(), *([self._spare.record.name] if self._spare else [])}
+        names |= self._left_to_others(families, files)
         ended = await reaper.end(process for name in families.keys() - names for process in families[name])
-        _remove(*(path for path in files if path.stem.rpartition("-")[2] not in names))
+        await asyncio.to_thread(_remove, *(path for path in files if _worker_of(path) not in names))
         for worker_log in logs:
             if worker_log.name in names:
                 worker_log.trim()
             else:
                 worker_log.archive()
         return ended
+
+    def _left_to_others(self, families: dict[str, set[psutil.Process]], files: list[Path]) -> set[str]:
+        """A worker of another registry is ended by its own supervisor, or by its lease. What it leaves is reaped."""
+        running = {name for name, family in families.items() if any(map(_is_worker, family))}
+        fresh = {_worker_of(path) for path in files if _is_fresh(path)}
+        return set(filter(self.is_foreign, running | fresh))
 
     async def dismiss_spare(self) -> None:
         spare, self._spare = self._spare, None
@@ -202,6 +236,22 @@ class LocalLauncher:
 
 def _exit_checkpoint_path(home: Home, name: str) -> Path:
     return home.run / f"will-{name}.json"
+
+
+def _worker_of(path: Path) -> str:
+    return path.stem.rpartition("-")[2]
+
+
+def _is_worker(process: psutil.Process) -> bool:
+    with ignoring("the process has ended", psutil.Error):
+        return WORKER_MODULE in process.cmdline()
+    return False
+
+
+def _is_fresh(path: Path) -> bool:
+    with ignoring("the file is gone", OSError):
+        return time.time() - path.stat().st_mtime < FRESH_SECONDS
+    return False
 
 
 def _remove(*paths: Path) -> None:

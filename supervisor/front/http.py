@@ -22,6 +22,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.settings import MAX_REQUEST_BYTES, SESSION_NAME, SupervisorSettings
+from ...shared.tasks import Signal
 from ..access.files import safe_name
 from ..access.grants import refusal
 from ..dashboard.routes import ANY_METHOD, Dashboard, static_routes
@@ -33,6 +34,8 @@ from .protocol import Context, make_server
 from .request import token_folder
 
 MOST_UPLOAD_BYTES = 512 * 2**20
+ARRIVAL_SECONDS = 0.1
+"""For the request of a connection that was just accepted."""
 _STATUS = {Code.FORBIDDEN: 403, Code.NOT_FOUND: 404, Code.TOO_LARGE: 413, Code.DISK_FULL: 507, Code.STORAGE_ERROR: 500}
 
 
@@ -43,16 +46,35 @@ class _Uvicorn(uvicorn.Server):
 
 
 class HttpFront:
-    def __init__(self, home: Home, dispatcher: Dispatcher, settings: SupervisorSettings, client: Client) -> None:
-        """`client` has the flags that hold for every remote caller."""
+    def __init__(
+        self,
+        home: Home,
+        dispatcher: Dispatcher,
+        settings: SupervisorSettings,
+        client: Client,
+        descriptor: int | None = None,
+    ) -> None:
+        """`client` has the flags that hold for every remote caller. `descriptor` is the last supervisor's socket."""
         self._home = home
         self._store = dispatcher.store
-        self._client = client
+        self.settings = settings
+        self.client = client
+        self._running = 0
+        """Requests that change something, and so must not be cut."""
+        self._changed = Signal()
+        config = uvicorn.Config(
+            self._serve, interface="asgi3", lifespan="off", log_config=None, access_log=False, ws="none"
+        )
+        self._server = _Uvicorn(config)
         self._dashboard = Dashboard(dispatcher.fleet, dispatcher.store)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            self._socket = socket.create_server((settings.host, settings.port or 0), family=family, backlog=1024)
+            if descriptor is None:
+                self._socket = socket.create_server((settings.host, settings.port or 0), family=family, backlog=1024)
+            else:
+                self._socket = socket.socket(fileno=descriptor)
+                self._socket.set_inheritable(False)
         except OSError as error:
             problem = f"Cannot listen on {host}:{settings.port}: {str(error.strerror).partition(' (')[0]}."
             raise FleetError(
@@ -91,21 +113,37 @@ class HttpFront:
         )
 
     async def run(self) -> None:
-        config = uvicorn.Config(
-            self._serve, interface="asgi3", lifespan="off", log_config=None, access_log=False, ws="none"
-        )
-        server = _Uvicorn(config)
         with self._socket:
             async with self._sessions.run():
-                await server.serve([self._socket])
+                await self._server.serve([self._socket])
+
+    def duplicate(self) -> int:
+        """A descriptor that keeps the port open, so that whoever connects during a restart waits in its queue."""
+        return os.dup(self._socket.fileno())
+
+    async def finish_requests(self, seconds: float) -> None:
+        """Takes no further request, and waits for those that run."""
+        while not self._server.started:
+            await asyncio.sleep(0.01)
+        for listener in self._server.servers:
+            listener.close()
+        await asyncio.sleep(ARRIVAL_SECONDS)
+        for connection in list(self._server.server_state.connections):
+            connection.shutdown()
+        await self._changed.until(lambda: not self._running, seconds)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        counts = scope["method"] in ("POST", "PUT")
+        self._running += counts
         try:
             refused = await self._guard.validate_request(Request(scope, receive))
             await (refused or self._open_routes)(scope, receive, send)
         except FleetError as error:
             response = JSONResponse({"error": error.code, "message": error.message}, _STATUS.get(error.code, 400))
             await response(scope, receive, send)
+        finally:
+            self._running -= counts
+            self._changed.notify()
 
     async def _authenticate(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Gets whatever no open route takes, so that a new route needs a token unless it is listed as open."""
@@ -136,8 +174,8 @@ class HttpFront:
         if not re.search(SESSION_NAME, name):
             raise FleetError(Code.INVALID_ARGUMENT, "A session's name is up to 100 printable characters.")
         client = msgspec.structs.replace(
-            self._client,
-            settings=msgspec.structs.replace(self._client.settings, session=name),
+            self.client,
+            settings=msgspec.structs.replace(self.client.settings, session=name),
             public_only=not (token.grants.admin or token.grants.private_network),
         )
         request.scope["caller"] = Caller(
