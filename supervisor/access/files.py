@@ -15,6 +15,7 @@ from ...shared.ignoring import ignoring
 from ...shared.text import quote
 from ...shared.wire import Saved, SaveFile
 from ..link import Client
+from .drafts import Draft
 from .grants import refusal
 
 MOST_FILES_IN_FOLDER = 2_000
@@ -131,29 +132,32 @@ class FileAccess:
         except OSError as error:
             raise file_error(error, f"read {written}") from error
 
-    def save(self, request: SaveFile) -> Saved:
+    def save(self, request: SaveFile) -> Saved | None:
+        """None until the last piece."""
+        draft = Draft(self.home, request.id)
+        if request.is_last and (finished := draft.finished_as()):
+            return self._saved(*finished)
         path = self.checked(safe_name(request.name) if request.unique else request.name, writing=True)
+        if not request.unique and os.path.exists(path) and not os.path.isfile(path):
+            raise FleetError(Code.INVALID_ARGUMENT, f"{self._handle(path)} is no plain file. Give another name.")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if request.unique:
-                path = _claim_name(path)
-            with path.open("ab" if request.append else "wb") as file:
-                file.write(request.data)
+            draft.write(path, request.offset, request.data)
+            return self._saved(*draft.finish(path, unique=request.unique)) if request.is_last else None
         except OSError as error:
             raise file_error(error, f"write {self._handle(path)}") from error
+
+    def find_saved(self, draft_id: str) -> Saved | None:
+        """For a file whose worker has ended, or has given it up. What there is of an unfinished one is removed."""
+        draft = Draft(self.home, draft_id)
+        draft.discard()
+        finished = draft.finished_as()
+        return finished and self._saved(*finished)
+
+    def _saved(self, path: Path, size: int) -> Saved:
         if not (self.url and path.parent == self.own_folder):
-            return Saved(str(path), str(path))
+            return Saved(str(path), str(path), size)
         url = self.url + quote_url(path.name)
-        return Saved(self._handle(path), url if self.confined else f"{path}, served at {url}")
-
-
-def _claim_name(wanted: Path) -> Path:
-    for number in itertools.count(1):
-        path = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
-        with contextlib.suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            return path
-    raise AssertionError
+        return Saved(self._handle(path), url if self.confined else f"{path}, served at {url}", size)
 
 
 def trim_folder(folder: Path, limit: int) -> None:

@@ -1,11 +1,13 @@
 """The socket on which a worker waits for its supervisor."""
 
+import os
 from pathlib import Path
 from typing import Any, cast
 
 import zmq
 
 from ...shared import system, wire
+from ...shared.ignoring import ignoring
 from ...shared.sockets import open_socket
 
 
@@ -32,3 +34,20 @@ def listen(boot: wire.Boot) -> tuple["zmq.Socket[bytes]", str]:
         socket.curve_server = True
     socket.bind(f"tcp://{boot.listening.host}:*" if boot.listening else system.worker_endpoint(Path(boot.folder)))
     return socket, f"{socket.getsockopt_string(zmq.LAST_ENDPOINT)}\t{public.decode()}"
+
+
+def repair(boot: wire.Boot, socket: "zmq.Socket[bytes]") -> None:
+    """Puts back what a cleaner of temporary files removes: the folder, which the browser uses too, and our socket.
+
+    A supervisor that is connected stays so, but the next one needs the socket's file.
+    """
+    folder = Path(boot.folder)
+    endpoint = socket.getsockopt_string(zmq.LAST_ENDPOINT)
+    is_file = endpoint.startswith("ipc://")
+    if os.path.exists(endpoint.removeprefix("ipc://") if is_file else folder):
+        return
+    with ignoring("the next check tries again", OSError, zmq.ZMQError):
+        system.make_private_folder(folder)
+        os.chdir(folder)
+        if is_file:
+            socket.bind(endpoint)

@@ -1,24 +1,86 @@
-"""Saving a session's downloads where its client finds them."""
+"""Saving a session's downloads where its client finds them, and telling it how each has ended, whatever dies."""
+
+import asyncio
+from collections.abc import Callable
 
 from playwright.async_api import Download, Error
 
-from ...shared.errors import FleetError
+from ...shared.errors import FleetError, file_error
+from ...shared.ignoring import ignoring
+from ...shared.replies.records import TabEvent
+from ...shared.wire import Saved, UntoldDownload
 from ..tabs.tab import Tab
 from .events import Events
-from .files import Files
+from .files import Files, new_file_id
+
+MOST_UNTOLD = 200
+"""Beyond this many, a download is reported as any other event is."""
+LOST = "the browser was restarted before it was saved, and nothing of it was kept. Start it again."
+
+
+class SessionDownloads:
+    def __init__(self, files: Files, events: Events, earlier: list[UntoldDownload]) -> None:
+        self._files = files
+        self._events = events
+        self._earlier = list(earlier)
+        """Those of an earlier worker, until their end has been looked up."""
+        self.untold = list(earlier)
+        self._on_change: Callable[[], None] = lambda: None
+
+    def subscribe(self, on_change: Callable[[], None]) -> None:
+        """It is called whenever `untold` has changed."""
+        self._on_change = on_change
+
+    async def report_earlier(self) -> None:
+        while self._earlier:
+            untold = self._earlier[0]
+            saved = await self._files.find_download(untold.id, untold.name)
+            self._report(self._earlier.pop(0), saved or LOST)
+
+    async def save(self, tab: Tab, download: Download) -> None:
+        untold = UntoldDownload(new_file_id(), download.suggested_filename)
+        if len(self.untold) < MOST_UNTOLD:
+            self.untold = [*self.untold, untold]
+            self._on_change()
+        try:
+            self._report(untold, await self._saved(untold, download))
+        finally:
+            tab.downloads.ended(download)
+            tab.changed.notify()
+        with ignoring("the download failed, or its browser is gone", Error):
+            await download.delete()
+
+    async def _saved(self, untold: UntoldDownload, download: Download) -> Saved | str:
+        """Or else why it was not."""
+        try:
+            return await self._files.save_download(untold.id, untold.name, await download.path())
+        except FileNotFoundError:
+            return "its temporary file was deleted. Start it again."
+        except OSError as error:
+            return file_error(error, "read its temporary file").message
+        except (Error, FleetError) as error:
+            # Chromium calls every download that does not complete "canceled".
+            return "its server refused or broke off." if error.message.endswith("canceled") else error.message
+
+    def _report(self, untold: UntoldDownload, end: Saved | str) -> None:
+        def forget() -> None:
+            self.untold = [each for each in self.untold if each != untold]
+            self._on_change()
+
+        if isinstance(end, Saved):
+            event = TabEvent("downloaded", {"name": untold.name, "path": end.shown, "size": end.size})
+        else:
+            event = TabEvent("download_failed", {"name": untold.name, "cause": end})
+        if untold in self.untold:
+            # Only after the reply has left: a crash in between then repeats the report, and does not lose it.
+            self._events.add_promised(event, lambda: _call_soon(forget))
+        else:
+            self._events.add(event.kind, **event.values)
+
+
+def _call_soon(callback: Callable[[], None]) -> None:
+    asyncio.get_running_loop().call_soon(callback)
 
 
 async def save_download(tab: Tab, download: Download, files: Files, events: Events) -> None:
-    name = download.suggested_filename
-    try:
-        source = await download.path()
-        path = await files.save_download(name, source)
-        events.add("downloaded", name=name, path=path, size=source.stat().st_size)
-        await download.delete()
-    except (Error, FleetError) as error:
-        # Chromium calls every download that does not complete "canceled".
-        cause = "its server refused or broke off." if error.message.endswith("canceled") else error.message
-        events.add("download_failed", name=name, cause=cause)
-    finally:
-        tab.downloads.ended(download)
-        tab.changed.notify()
+    await SessionDownloads(files, events, []).save(tab, download)

@@ -1,28 +1,44 @@
 """A session's files. They cross to and from the supervisor, which alone knows the client's disk and its limits."""
 
+import asyncio
+import io
+import os
+import secrets
 import shutil
 import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
 
-from ...shared.channel import Channel
-from ...shared.errors import FleetError
-from ...shared.wire import CheckUrl, ListFolder, ReadFile, Saved, SaveFile
+from ...shared import system
+from ...shared.channel import Channel, PeerGone
+from ...shared.errors import Code, FleetError
+from ...shared.processes import OWNER_VARIABLE
+from ...shared.wire import CheckUrl, FindSaved, ListFolder, Message, ReadFile, Saved, SaveFile
 
-CHUNK = 4 * 1024 * 1024
+T = TypeVar("T")
+CHUNK = 1024 * 1024
+"""Small enough that the supervisor's loop, which decodes each piece, keeps no other session waiting."""
 SECONDS = 60
+PATIENCE_SECONDS = 3_600
+RETRY_SECONDS = 0.25
 COPY_SECONDS = 3_600
 _Listing: Any = list[list[str]] | None
+_MaybeSaved: Any = Saved | None
 MOST_DOWNLOADS = 1_000
 """How many are remembered by name."""
 
 
 def stamped(stem: str, suffix: str) -> str:
     return time.strftime(f"{stem}-%Y%m%d-%H%M%S.{suffix}")
+
+
+def new_file_id() -> str:
+    worker = os.environ[OWNER_VARIABLE].partition(":")[2]
+    return f"{worker}-{secrets.token_hex(8)}"
 
 
 class Files:
@@ -37,18 +53,27 @@ class Files:
 
     async def save(self, name: str, data: bytes, *, unique: bool = False) -> str:
         """Returns where the client finds the file."""
-        chunks = (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
-        return (await self._save(name, chunks, unique)).shown
+        return (await self._save(new_file_id(), name, io.BytesIO(data), unique)).shown
 
     async def save_file(self, name: str, source: Path, *, unique: bool = False) -> str:
-        return (await self._save_file(name, source, unique)).shown
+        return (await self._save_file(new_file_id(), name, source, unique)).shown
 
-    async def save_download(self, name: str, source: Path) -> str:
-        saved = await self._save_file(name, source, True)
+    async def save_download(self, file_id: str, name: str, source: Path) -> Saved:
+        saved = await self._save_file(file_id, name, source, True)
+        self._remember_download(name, saved)
+        return saved
+
+    async def find_download(self, file_id: str, name: str) -> Saved | None:
+        """One that an earlier worker began."""
+        saved: Saved | None = await self._ask(FindSaved(self._session, file_id), _MaybeSaved)
+        if saved:
+            self._remember_download(name, saved)
+        return saved
+
+    def _remember_download(self, name: str, saved: Saved) -> None:
         self._downloads[name] = self._downloads[saved.shown] = saved.name
         for oldest in list(self._downloads)[: -2 * MOST_DOWNLOADS]:
             del self._downloads[oldest]
-        return saved.shown
 
     @property
     def has_downloads(self) -> bool:
@@ -58,21 +83,44 @@ class Files:
         """The session's latest download of that name, which may have been saved under another. Or else `name`."""
         return self._downloads.get(name, name)
 
-    async def _save_file(self, name: str, source: Path, unique: bool) -> Saved:
-        with source.open("rb") as file:
-            return await self._save(name, iter(lambda: file.read(CHUNK), b""), unique)
+    async def _ask(self, question: Message, answer_type: type[T]) -> T:
+        """Each of these questions is safe to ask again. A new supervisor can answer once the client has called it."""
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < give_up:
+            try:
+                return await self._channel.ask(question, answer_type, SECONDS)
+            except (PeerGone, TimeoutError):
+                pass
+            except FleetError as error:
+                if error.code is not Code.UNAVAILABLE:
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)
+            # A piece is large, so the waiting is done with a small question.
+            if isinstance(question, SaveFile):
+                await self._ask(FindSaved(self._session, new_file_id()), _MaybeSaved)
+        raise FleetError(Code.UNAVAILABLE, "No supervisor could reach the client's files for an hour.")
 
-    async def _save(self, name: str, chunks: Iterable[bytes], unique: bool) -> Saved:
-        rest = iter(chunks)
-        first = SaveFile(session=self._session, name=name, data=next(rest, b""), unique=unique)
-        saved = await self._channel.ask(first, Saved, SECONDS)
-        for chunk in rest:
-            more = SaveFile(session=self._session, name=saved.name, data=chunk, append=True)
-            await self._channel.ask(more, Saved, SECONDS)
-        return saved
+    async def _save_file(self, file_id: str, name: str, source: Path, unique: bool) -> Saved:
+        with source.open("rb") as file:
+            return await self._save(file_id, name, file, unique)
+
+    async def _save(self, file_id: str, name: str, source: BinaryIO, unique: bool) -> Saved:
+        size = source.seek(0, os.SEEK_END)
+        offset = source.seek(0)
+        while True:
+            data = await asyncio.to_thread(source.read, CHUNK) if size > CHUNK else source.read()
+            is_last = offset + CHUNK >= size
+            piece = SaveFile(
+                session=self._session, id=file_id, name=name, data=data, offset=offset, is_last=is_last, unique=unique
+            )
+            saved: Saved | None = await self._ask(piece, _MaybeSaved)
+            if saved:
+                return saved
+            offset += len(data)
 
     def new_folder(self) -> Path:
         """Lasts as long as the session, or until it is given to `discard`."""
+        system.make_private_folder(self._scratch)  # A cleaner of temporary files may have removed it.
         self._folders.add(folder := Path(tempfile.mkdtemp(dir=self._scratch)))
         return folder
 
@@ -88,7 +136,7 @@ class Files:
 
     async def list_folder(self, path: str) -> list[list[str]] | None:
         """The files under it, each by the parts of its path. None if it is no folder."""
-        return await self._channel.ask(ListFolder(self._session, path), _Listing, SECONDS)
+        return await self._ask(ListFolder(self._session, path), _Listing)
 
     async def fetch_folder(self, path: str, files: list[list[str]]) -> Path:
         folder = self._place_for_copy(path)
@@ -108,7 +156,7 @@ class Files:
     async def _copy(self, path: str, copy: Path) -> None:
         with copy.open("wb") as file:
             async for chunk in self._chunks(path):
-                file.write(chunk)
+                await asyncio.to_thread(file.write, chunk)
 
     async def read(self, path: str, most: int = sys.maxsize) -> bytes:
         """Up to `most` bytes of it."""
@@ -121,7 +169,7 @@ class Files:
         offset = 0
         while offset < most:
             request = ReadFile(self._session, path, offset, min(CHUNK, most - offset))
-            if not (chunk := await self._channel.ask(request, bytes, SECONDS)):
+            if not (chunk := await self._ask(request, bytes)):
                 return
             offset += len(chunk)
             yield chunk
