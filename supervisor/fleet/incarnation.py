@@ -185,6 +185,12 @@ class Incarnation:
         except (PeerGone, TimeoutError):
             raise FleetError(Code.UNAVAILABLE, "The browser did not answer. Try again.") from None
 
+    async def shed(self, least_megabytes: float) -> bool:
+        """Whether the worker found a renderer of that size, and ended it with its tabs."""
+        with ignoring("a worker that cannot is recycled", PeerGone, TimeoutError, FleetError):
+            return await self._ask(wire.Shed(least_megabytes), bool, CLOSE_SECONDS)
+        return False
+
     async def end_seat(self, session: str) -> None:
         self.seated.discard(session)
         self._callers.discard(session)

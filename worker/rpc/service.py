@@ -22,6 +22,7 @@ from ..steps.progress import Progress
 from ..steps.step import Step
 from ..tools import perform
 from . import live_view
+from .blame import Blame
 from .calls import Calls, HeldCall
 from .listening import listen
 from .session_table import SessionTable, report_stored
@@ -67,7 +68,11 @@ class Service:
                 self._sessions = SessionTable(self._browser, self._channel, self._folder, self._tasks)
                 self._tasks.spawn(self._watch_browser(self._browser))
                 self._tasks.spawn(self._sweep(self._browser, self._sessions))
+                self._tasks.spawn(Blame(self._browser, self._sessions).watch_floods())
                 return launched
+            case wire.Shed():
+                assert self._browser and self._sessions
+                return await Blame(self._browser, self._sessions).shed(message.least_megabytes)
             case wire.Call():
                 return await self._calls.run(message, functools.partial(self._call, timeout))
             case wire.Join():

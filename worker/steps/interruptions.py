@@ -91,7 +91,9 @@ async def _watch(step: Step) -> None:
 def _tab_went(step: Step, tab: Tab) -> None:
     """It is no failure if the action itself closed the tab, which the events say."""
     step.report.show_no_page()
-    if tab.fault:
+    if tab.ending and step.report.progress.has_begun:
+        raise StepError(Code.OUTCOME_UNKNOWN, "The tab had to be closed during the call. " + effect(step))
+    if tab.fault and not tab.ending:
         template = "The tab {fault} during the call; the next call reloads it. " + effect(step)
         if not step.report.progress.has_begun:
             raise TabLost(Code.TAB_GONE, template, fault=tab.fault)
