@@ -12,6 +12,7 @@ from ..shared.errors import Code, FleetError
 from ..shared.settings import SupervisorSettings
 from .access.grants import Grants
 from .installation import Installation
+from .tickets import Ticket
 
 T = TypeVar("T")
 
@@ -55,8 +56,8 @@ class TokenDescription(Struct):
     created_at: str
 
 
-class OpenRelay(Command[None], frozen=True, tag="mcp"):
-    """After the answer, the connection carries MCP."""
+class OpenRelay(Command[bool | None], frozen=True, tag="mcp"):
+    """After the answer, the connection carries MCP. The answer is true if calls may be sent again under a ticket."""
 
     connection: str
 
@@ -64,6 +65,7 @@ class OpenRelay(Command[None], frozen=True, tag="mcp"):
 class CallTool(Command[CallResult], frozen=True, tag="call"):
     tool: str
     arguments: dict[str, Any]
+    ticket: Ticket | None = None
 
 
 class Status(Command[dict[str, Any]], frozen=True, tag="status"):

@@ -19,6 +19,7 @@ from ..shared.home import KEY_VARIABLE, Home
 from ..shared.settings import ClientSettings
 from .commands import CallResult, CallTool, Command, Status
 from .installation import Installation
+from .tickets import MOST_SENDINGS, Ticket
 
 T = TypeVar("T")
 START_SECONDS = 90
@@ -207,15 +208,21 @@ def send(home: Home, command: Command[T], *, client: Client | None = None, start
 
 
 def call(home: Home, client: Client, tool: str, arguments: Mapping[str, object]) -> CallResult:
-    """One tool call. The supervisor is started first, since a call must not be sent twice."""
-    send(home, Status(), start=True)
-    command = CallTool(tool, dict(arguments))
-    try:
-        link = connect(home, hello_for(command, client), timeout=None)
-    except NotRunning:
-        raise LOST from None
-    link.close()
-    return command.read_answer(link.answer)
+    """One tool call. If the supervisor dies, the next one is asked for it, unless either keeps no journal."""
+    ticket = Ticket()
+    for _ in range(MOST_SENDINGS):
+        takes_tickets = send(home, Status(), start=True).get("takes_tickets")
+        if ticket.is_resent and not takes_tickets:
+            break
+        command = CallTool(tool, dict(arguments), ticket)
+        with contextlib.suppress(NotRunning):
+            link = connect(home, hello_for(command, client), timeout=None)
+            link.close()
+            return command.read_answer(link.answer)
+        if not takes_tickets:
+            break
+        ticket = ticket.again()
+    raise LOST
 
 
 def neutral_environment() -> dict[str, str]:

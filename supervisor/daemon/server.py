@@ -208,9 +208,10 @@ class Supervisor:
                 if not self._fleet and not self._shims and self._on_demand:
                     self._launcher.prepare_spare()
                 caller = Caller(client=_client_of(hello), connection=command.connection)
-                return None, functools.partial(self._relay, caller)
+                return True, functools.partial(self._relay, caller)
             case commands.CallTool():
-                result = await self._dispatcher.call(Caller(client=_client_of(hello)), command.tool, command.arguments)
+                caller = Caller(client=_client_of(hello), ticket=command.ticket)
+                result = await self._dispatcher.call(caller, command.tool, command.arguments)
                 value = commands.CallResult(text=result.text, failed=bool(result.code), data=result.data)
             case commands.Status():
                 value = await self._status()
@@ -333,6 +334,7 @@ class Supervisor:
             "version": VERSION,
             "code": await asyncio.shield(self._code),
             "calls_cut_by_restart": self._cut_calls,
+            "takes_tickets": True,
             "url": self._url,
             "http_error": self._http_error,
             "bridge": bridge and {"port": bridge.port, "connected": bridge.connected},

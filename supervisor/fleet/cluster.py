@@ -18,7 +18,7 @@ from ...shared.ignoring import ignoring
 from ...shared.processes import ProcessId
 from ...shared.settings import SupervisorSettings
 from . import keeper
-from .launcher import LOCAL_NODE, Activity, NodeLost, Placement, Worker, WorkerRecord
+from .launcher import LOCAL_NODE, Activity, ExitCheckpoint, NodeLost, Placement, Worker, WorkerRecord
 from .local import LocalLauncher
 
 CONNECT_SECONDS = 20
@@ -219,10 +219,10 @@ class RayWorker:
     async def stderr_tail(self) -> str:
         return await self._ask_or("stderr_tail", "")
 
-    async def destroy(self) -> list[wire.Stored | wire.Seated]:
+    async def destroy(self) -> ExitCheckpoint:
         """A node that is cut off looks like one that is dead, and its browser may run on until its lease ends."""
         hung_up = time.monotonic()
-        exit_checkpoint: list[wire.Stored | wire.Seated] | None = None
+        exit_checkpoint: ExitCheckpoint | None = None
         try:
             exit_checkpoint = await self._ask("destroy", seconds=DESTROY_SECONDS) if self.record.node else []
         except FleetError as error:

@@ -11,7 +11,7 @@ from ...shared.errors import Code, FleetError
 from ...shared.home import Home
 from ...shared.settings import LogLevel
 from . import reaper
-from .launcher import Activity, WorkerRecord
+from .launcher import Activity, ExitCheckpoint, WorkerRecord
 from .local import LocalLauncher
 
 NODE_HOME = "BROWSERFLEET_NODE_HOME"
@@ -68,7 +68,7 @@ class Keeper:
     async def stderr_tail(self) -> str:
         return await self._worker.stderr_tail()
 
-    async def destroy(self) -> list[wire.Stored | wire.Seated]:
+    async def destroy(self) -> ExitCheckpoint:
         return await self._worker.destroy() if hasattr(self, "_worker") else []
 
 

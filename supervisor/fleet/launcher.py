@@ -9,6 +9,7 @@ from ...shared import wire
 from ...shared.errors import FleetError
 
 LOCAL_NODE = "local"
+ExitCheckpoint = list[wire.Stored | wire.Seated | wire.Finished]
 
 
 class NodeLost(FleetError):
@@ -83,7 +84,7 @@ class Worker(Protocol):
         """The tail of the browser's standard error."""
         ...
 
-    async def destroy(self) -> list[wire.Stored | wire.Seated]:
+    async def destroy(self) -> ExitCheckpoint:
         """Ends every process and removes every temporary file. Returns the worker's exit checkpoint, if it left one."""
         ...
 

@@ -23,7 +23,7 @@ from ...shared.tasks import first_of
 from ..browsers import resolve
 from ..link import neutral_environment
 from . import reaper
-from .launcher import Activity, Placement, WorkerRecord
+from .launcher import Activity, ExitCheckpoint, Placement, WorkerRecord
 from .worker_log import WorkerLog
 
 START_SECONDS = 120
@@ -123,7 +123,7 @@ class LocalWorker:
             family |= reaper.orphans_in_group(browser.pid, self.record.folder)
         return family
 
-    async def destroy(self) -> list[wire.Stored | wire.Seated]:
+    async def destroy(self) -> ExitCheckpoint:
         # Again until none is left, since a process may start another while we look.
         for _ in range(5):
             if not await reaper.end(await asyncio.to_thread(self._family)):
@@ -133,9 +133,9 @@ class LocalWorker:
             if self._child.stdout:
                 self._child.stdout.close()
         await asyncio.to_thread(self._log.archive)
-        notices: list[wire.Stored | wire.Seated] = []
+        notices: ExitCheckpoint = []
         with ignoring("the worker left no exit checkpoint", OSError, msgspec.DecodeError):
-            notices = msgspec.json.decode(self._exit_checkpoint.read_bytes(), type=list[wire.Stored | wire.Seated])
+            notices = msgspec.json.decode(self._exit_checkpoint.read_bytes(), type=ExitCheckpoint)
         await asyncio.to_thread(_remove, self._exit_checkpoint, Path(self.record.folder))
         return notices
 
