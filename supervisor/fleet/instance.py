@@ -14,11 +14,11 @@ from ...shared.channel import internal_message
 from ...shared.errors import Code, FleetError
 from ...shared.kinds import Kind
 from ...shared.settings import SupervisorSettings
-from ...shared.tasks import Signal, first_of, sleep_aligned
+from ...shared.tasks import Signal, first_of
 from .. import metrics
 from ..store import Store
 from ..store.checkpoints import CheckpointOwner
-from . import lifecycle, storage_state
+from . import lifecycle, storage_state, watches
 from .admission import Admission
 from .calls import RunningCalls
 from .incarnation import Fault, Incarnation
@@ -28,7 +28,6 @@ from .plan import Plan, spec_with_passwords
 from .seats import Seats
 from .unclaimed import record_unclaimed
 
-MEMORY_CHECK_SECONDS = 5
 MOST_PLACEMENTS = 3
 LOST = (
     "Logins, tabs and what was typed come back, unless a reply says otherwise; page memory and earlier refs are lost."
@@ -79,6 +78,7 @@ class Instance:
         self.incarnation: Incarnation | None = None
         self.changed = Signal()
         self.calls = RunningCalls(self.changed.notify)
+        self._memory = watches.MemoryWatch(row.id, self.calls, settings.memory_budget)
         self.reopening = asyncio.Lock()
         self.last_fault = ""
         self.stop_reason = ""
@@ -298,15 +298,19 @@ class Instance:
     async def _run(self) -> Event | None:
         incarnation = self.incarnation
         assert incarnation
-        watches: list[Coroutine[Any, Any, Fault | None]] = [incarnation.fault()]
+        waits: list[Coroutine[Any, Any, Fault | watches.Verdict]] = [incarnation.fault()]
         if self.plan.spec.headless:
-            watches += [self._sleep_when_idle(), self._recycle_when_over_budget(incarnation)]
+            waits.append(watches.idleness(self.id, self.calls, self._settings.sleep_after))
+            waits.append(self._memory.overrun(incarnation))
         if self.kind.detaches_when_unused:
-            watches.append(self._detach_when_unused())
-        fault = await first_of(*watches)
-        if fault and self.state is State.RUNNING:
-            return await self._handle_fault(incarnation, fault)
-        return None
+            waits.append(watches.disuse(self.seats, self.calls, self._settings.instance_linger))
+        found = await first_of(*waits)
+        if self.state is not State.RUNNING:
+            return None
+        if isinstance(found, Fault):
+            return await self._handle_fault(incarnation, found)
+        self._drain = Drain(found.then, found.notice, time.monotonic())
+        return Event.DRAIN
 
     async def _finish_calls(self) -> Event | None:
         incarnation = self.incarnation
@@ -365,37 +369,6 @@ class Instance:
         self.row.failure = cause
         await self._discard()
         return Event.GAVE_UP
-
-    def _begin_drain(self, then: Event, notice: str) -> None:
-        if self.state is State.RUNNING:
-            self._drain = Drain(then, notice, time.monotonic())
-            self._move(Event.DRAIN)
-
-    async def _sleep_when_idle(self) -> None:
-        limit = self._settings.sleep_after or float("inf")
-        while self.calls.idle_seconds < limit:
-            await asyncio.sleep(min(limit - self.calls.idle_seconds, 3_600))
-        self._begin_drain(Event.RESTED, f"Instance {self.id} slept after {limit:g} idle seconds, and has been woken.")
-
-    async def _detach_when_unused(self) -> None:
-        while self.seats or self.calls or time.monotonic() - self.seats.empty_since < self._settings.instance_linger:
-            await asyncio.sleep(1)
-        self._begin_drain(Event.RESTED, "The extension's tabs were let go.")
-
-    async def _recycle_when_over_budget(self, incarnation: Incarnation) -> None:
-        budget = self._settings.memory_budget or float("inf")
-        used = 0.0
-        checked = 0.0
-        while used <= budget:
-            await sleep_aligned(MEMORY_CHECK_SECONDS)
-            # Measuring is slow, so an idle instance is measured seldom. A fresh one is as small as it gets.
-            due = self.calls or self.calls.last_used > checked or time.monotonic() - checked > 60
-            if due and incarnation.has_answered and self._settings.memory_budget:
-                checked = time.monotonic()
-                used = await incarnation.worker.megabytes()
-        metrics.RESTARTS.labels("Over its memory budget").inc()
-        notice = f"Instance {self.id} used {used:.0f} MB, over its memory budget, and was recycled."
-        self._begin_drain(Event.RECYCLED, notice)
 
     # Starting and ending a worker.
 
