@@ -44,16 +44,21 @@ def without_cards(text: str) -> str:
     return _DIGIT_GROUPS.sub(_without_card, text)
 
 
-def _scrubbed(value: Any, mask: Masker) -> Any:
+def _scrubbed(value: Any, mask: Masker, *, has_own_keys: bool = True) -> Any:
+    """The keys of a `result` are a script's, and all others ours."""
     match value:
         case str():
             return without_cards(mask.page_text(value))
         case int() if _is_card_number(str(abs(value))):
             return MASK
         case list():
-            return [_scrubbed(each, mask) for each in cast(list[Any], value)]
+            return [_scrubbed(each, mask, has_own_keys=has_own_keys) for each in cast(list[Any], value)]
+        case dict() if has_own_keys:
+            items = cast(dict[str, Any], value).items()
+            return {key: _scrubbed(each, mask, has_own_keys=key != "result") for key, each in items}
         case dict():
-            return {_scrubbed(key, mask): _scrubbed(each, mask) for key, each in cast(dict[str, Any], value).items()}
+            items = cast(dict[str, Any], value).items()
+            return {_scrubbed(key, mask): _scrubbed(each, mask, has_own_keys=False) for key, each in items}
         case _:
             return value
 

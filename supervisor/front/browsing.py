@@ -36,9 +36,9 @@ async def browse(request: Request, tool: BrowserTool) -> Result:
         else:
             result, notices = await _run(request, tool)
     except FleetError as error:
-        if not (request.entry.has_begun and request.entry.instance_id):
+        if not request.has_reached_page:
             raise
-        result, notices = _failed(error), []
+        result, notices = failed_with(error), []
     if not tool.spec.read_only:
         _record(request, request.entry, result, notices)
     return _reply(request, request.entry, result, notices)
@@ -54,12 +54,16 @@ async def rejoin(request: Request, tool: Tool, entry: Entry) -> Result | None:
     try:
         result = await collect(instance, seat, _seconds(request, tool), Recorder(request.store, entry, instance))
     except FleetError as error:
-        result = None if entry.outcome else _failed(error)
+        result = None if entry.outcome else failed_with(error)
     if not result:
         return None
     _add_what_we_know(request, instance, result)
     _record(request, entry, result, [])
     return _reply(request, entry, result, [])
+
+
+def cut_short(request: Request, error: FleetError) -> Result:
+    return _reply(request, request.entry, failed_with(error), [])
 
 
 def _seconds(request: Request, tool: Tool) -> float:
@@ -69,7 +73,7 @@ def _seconds(request: Request, tool: Tool) -> float:
     return sum(_step(request, tool, number, step).seconds(settings) for number, step in enumerate(tool.steps, 1))
 
 
-def _failed(error: FleetError) -> StepResult:
+def failed_with(error: FleetError) -> StepResult:
     return StepResult(failure=Failure(error.code, phrase("{problem}", problem=error.message)))
 
 

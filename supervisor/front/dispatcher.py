@@ -20,7 +20,7 @@ from ..fleet.fleet import Fleet
 from ..store import Store
 from ..store.journal import Entry
 from ..tickets import new_call_id
-from .browsing import browse
+from .browsing import browse, cut_short
 from .caller import Caller, Result
 from .journaling import Journaling
 from .management import HANDLERS
@@ -52,7 +52,10 @@ class Dispatcher:
                 with request.session.busy():
                     result = await self._journaling.run(request, tool)
             except FleetError as error:
-                result = Result(text=render_error(error, limit), code=error.code)
+                if request and request.has_reached_page:  # Its session was ended.
+                    result = cut_short(request, error)
+                else:
+                    result = Result(text=render_error(error, limit), code=error.code)
             except Exception as error:
                 log.exception("%s failed", name[:100])
                 result = Result(

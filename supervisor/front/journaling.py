@@ -12,12 +12,12 @@ from ...shared.errors import Code, FleetError
 from ...shared.outcomes import RecordedReply
 from ...shared.recording import recorded_reply
 from ...shared.replies.capping import cap
-from ...shared.replies.records import Failure, StepResult, phrase
+from ...shared.replies.records import StepResult, phrase
 from ...shared.text import quote
-from ...shared.tools import CATALOGUE, BrowserTool, Tool, browser, management
+from ...shared.tools import BrowserTool, Tool, browser, management
 from ..sessions import key_scope
 from ..store.journal import OK, Entry, OnceKey
-from .browsing import rejoin
+from .browsing import failed_with, rejoin
 from .caller import Result
 from .request import Request
 
@@ -89,7 +89,7 @@ class Journaling:
             if instance and instance.incarnation:
                 instance.incarnation.abandon(entry.call)
         if not (tool.spec.read_only or entry.outcome):
-            _end_with(request, _unknown("The client gave up"))
+            _end_with(request, _unknown("The session was ended" if request.session.ended else "The client gave up"))
 
 
 def _runs_in_worker(tool: Tool) -> bool:
@@ -119,10 +119,9 @@ def _unknown(cause: str) -> FleetError:
 
 
 def _reply_for(request: Request, error: FleetError) -> RecordedReply:
-    if not (request.entry.instance_id and issubclass(CATALOGUE[request.entry.tool], BrowserTool)):
+    if not request.has_reached_page:
         return RecordedReply(text=str(error), code=error.code)
-    result = StepResult(failure=Failure(error.code, phrase("{problem}", problem=error.message)))
-    return recorded_reply(result, request.entry.facts, request.caller.client.settings)
+    return recorded_reply(failed_with(error), request.entry.facts, request.caller.client.settings)
 
 
 def _end_with(request: Request, error: FleetError) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
+from ...shared.tools import CATALOGUE, BrowserTool
 from ..access.files import FileAccess
 from ..fleet.fleet import Fleet
 from ..fleet.instance import Instance
@@ -30,6 +31,12 @@ class Request:
     @property
     def is_resent(self) -> bool:
         return bool(self.caller.ticket and self.caller.ticket.is_resent)
+
+    @property
+    def has_reached_page(self) -> bool:
+        """Whether a worker has had leave to send its input."""
+        entry = self.entry
+        return entry.has_begun and bool(entry.instance_id) and issubclass(CATALOGUE[entry.tool], BrowserTool)
 
     @functools.cached_property
     def files(self) -> FileAccess:

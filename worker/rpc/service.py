@@ -29,7 +29,6 @@ from .session_table import SessionTable, report_stored
 
 SWEEP_SECONDS = 5
 PING_SECONDS = 0.7
-SECRET_SECONDS = 20
 
 
 class Service:
@@ -108,14 +107,14 @@ class Service:
             await self._channel.ask(wire.Begin(call.id), bool, timeout)
             held.note_leave()
 
+        async def secret_for(name: str, origin: str) -> str:
+            return await self._channel.ask(wire.GetSecret(name, origin), str, timeout)
+
         assert self._browser and self._sessions
         session = await self._sessions.for_call(call)
-        step = Step(self._browser, session, call, Deadline.after(timeout), self._secret)
+        step = Step(self._browser, session, call, Deadline.after(timeout), secret_for)
         tool = msgspec.convert(call.arguments, CATALOGUE[call.tool])
         return await runner.run(step, tool, Progress(session, ask_leave, held.progressed), perform)
-
-    async def _secret(self, name: str, origin: str) -> str:
-        return await self._channel.ask(wire.GetSecret(name, origin), str, SECRET_SECONDS)
 
     async def _end_session(self, session: str) -> None:
         self._calls.cancel(session)
