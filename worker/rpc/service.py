@@ -24,7 +24,7 @@ from ..tools import perform
 from . import live_view
 from .blame import Blame
 from .calls import Calls, HeldCall
-from .listening import listen
+from .listening import listen, repair
 from .session_table import SessionTable, report_stored
 
 SWEEP_SECONDS = 5
@@ -36,6 +36,7 @@ class Service:
         self._boot = boot
         self._folder = Path(boot.folder)
         socket, self.endpoint = listen(boot)
+        self._repair_folder = functools.partial(repair, boot, socket)
         self._channel: Channel[wire.ToWorker] = Channel(
             socket, boot.secret, wire.ToWorker, self._answer, self._hear, self._greet
         )
@@ -58,6 +59,7 @@ class Service:
     async def _answer(self, message: wire.ToWorker, timeout: float) -> object:
         self._silent_seconds = 0
         self._calls.supervisor_heard()
+        self._repair_folder()
         match message:
             case wire.Ping():
                 return wire.Health(browser_answers=await self._browser_answers())
@@ -156,6 +158,7 @@ class Service:
         while self._silent_seconds < self._boot.lease:
             await asyncio.sleep(1)
             self._silent_seconds += 1
+            self._repair_folder()
         await self._leave("had no supervisor")
 
     async def _leave(self, why: str) -> None:
