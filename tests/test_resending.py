@@ -161,6 +161,23 @@ async def test_over_http_a_key_gets_the_reply_that_the_connection_lost(bed, till
 
 
 @pytest.mark.slow
+async def test_a_worker_that_waited_in_vain_leaves_a_keys_reply_for_a_later_supervisor(bed, till):
+    bed.configure(worker_lease=5)
+    agent = await bed.agent("--session", "job", *PATIENT)
+    await agent.go(till.url)
+    buying = await held_order(till, agent.click(element="Buy", once="order"))
+    shim = shim_of(bed)
+    shim.suspend()
+    await kill_supervisor(bed)
+    shim.kill()
+    till.answer()
+    await asyncio.gather(buying, return_exceptions=True)
+    await eventually(lambda: not bed.processes())
+    agent = await bed.agent("--session", "job")
+    assert "Order 1" in await agent.click(element="Buy", once="order") and till.orders == 1
+
+
+@pytest.mark.slow
 async def test_a_launch_or_a_stop_is_done_once_and_reported_as_done(bed):
     agent = await bed.agent()
     launching = asyncio.create_task(agent.launch_browser())

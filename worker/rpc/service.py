@@ -124,12 +124,13 @@ class Service:
             await self._sessions.end(session)
 
     def _greet(self) -> None:
-        """Tells a new supervisor what it may have missed: a reply only after the checkpoint that goes with it."""
         self._calls.supervisor_replaced()
-        for notice in self._sessions.everything() if self._sessions else ():
+        for notice in self._untold():
             self._channel.tell(notice)
-        for finished in self._calls.finished():
-            self._channel.tell(finished)
+
+    def _untold(self) -> list[wire.Message]:
+        """What a supervisor may have missed. A reply comes after the checkpoint that goes with it."""
+        return [*self._sessions.everything(), *self._calls.finished()] if self._sessions else []
 
     async def _browser_answers(self) -> bool:
         if not self._browser:
@@ -178,7 +179,7 @@ class Service:
         """For the next supervisor, in case none is listening now."""
         if self._sessions:
             with ignoring("the disk is full, or the home is gone", OSError):
-                write_atomically(Path(self._boot.exit_checkpoint), msgspec.json.encode(self._sessions.everything()))
+                write_atomically(Path(self._boot.exit_checkpoint), msgspec.json.encode(self._untold()))
 
     def _begin_closing(self) -> None:
         self._closing = True
