@@ -1,5 +1,6 @@
 """What each session has in one instance, as the supervisor remembers it."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -164,19 +165,23 @@ class Seats:
             case wire.Seated() if (seat := self._seats.get(message.session)) and seat.saved.state != message.state:
                 seat.saved.state = message.state
                 self.save(seat)
-            case wire.SaveFile() | wire.ReadFile() | wire.ListFolder() | wire.CheckUrl():
-                return self._serve_file(message)
+            case wire.SaveFile() | wire.FindSaved() | wire.ReadFile() | wire.ListFolder() | wire.CheckUrl():
+                return asyncio.to_thread(self._serve_file, message)
             case _:
                 pass
         return None
 
-    def _serve_file(self, message: wire.SaveFile | wire.ReadFile | wire.ListFolder | wire.CheckUrl) -> object:
+    def _serve_file(
+        self, message: wire.SaveFile | wire.FindSaved | wire.ReadFile | wire.ListFolder | wire.CheckUrl
+    ) -> object:
         seat = self._seats.get(message.session)
         if not (seat and (files := seat.session.files)):
             raise FleetError(Code.UNAVAILABLE, "The session's client has not called since the supervisor restarted.")
         match message:
             case wire.SaveFile():
                 return files.save(message)
+            case wire.FindSaved():
+                return files.find_saved(message.id)
             case wire.ReadFile():
                 return files.read(message.path, message.offset, message.length)
             case wire.ListFolder():
