@@ -27,9 +27,11 @@ _RESUMABLE = (
     management.SwitchInstance,
     management.StopInstance,
     management.CleanupOrphans,
+    management.UpdateProfile,
+    management.UpdateAccount,
     browser.Install,
 )
-"""When they are sent again, they go on from where they were."""
+"""When they are sent again, they go on from where they were, or set what they have already set."""
 _LOOK_FIRST = "Look at the page before you repeat it."
 
 
