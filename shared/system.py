@@ -166,6 +166,17 @@ def path_in_url(path: str) -> str:
     return unquote(path.removeprefix("/") if sys.platform == "win32" else path)
 
 
+def is_plain_name(name: str) -> bool:
+    """Whether it names an entry of a folder, and can lead nowhere else."""
+    separators = "/\\:\0" if sys.platform == "win32" else "/\0"
+    return bool(name.strip(". ")) and not any(each in name for each in separators)
+
+
+def is_lock_file(path: Path) -> bool:
+    """One of Chromium's that holds nothing, and that Windows lets no other process read."""
+    return sys.platform == "win32" and path.name in ("LOCK", "lockfile")
+
+
 def process_group(pid: int) -> int | None:
     if sys.platform != "win32":
         with contextlib.suppress(OSError):

@@ -16,6 +16,7 @@ from ...shared.home import Home
 from ...shared.settings import ClientSettings, SupervisorSettings
 from .. import commands, link
 from ..config import read_config, settings_from
+from .backups import backup, restore
 from .client_setup import CLIENTS, set_up
 from .options import chosen, current_home, options_of
 from .profiles import profile
@@ -224,5 +225,5 @@ def import_store(kind: str, source: str) -> None:
     sys.exit(not import_all(current_home(), source, click.echo))
 
 
-for command in (login, secret, profile, token):
+for command in (login, secret, profile, token, backup, restore):
     main.add_command(command)
