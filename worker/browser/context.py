@@ -68,7 +68,12 @@ class Context:
     async def start(self, stale_origins: list[str]) -> None:
         context = self.playwright
         await self.storage.restore(stale_origins)  # Before anything listens: a restore is not a change.
-        for script in (scripts.probe(checkpoints=self.kind.owns_browser, late=False), *self.spec.init_scripts):
+        is_ours = self.kind.owns_browser
+        probe = scripts.probe(checkpoints=is_ours, late=False, bounds_floods=is_ours and self.spec.headless)
+        if self.spec.kind.owns_browser and self.spec.headless:
+            with ignoring("the patch does not fit, and has said so", Error):
+                await self._browser_session.send("Floods.prepareWorkers", {"script": scripts.worker_probe()})
+        for script in (probe, *self.spec.init_scripts):
             await context.add_init_script(script)
         if self.spec.blocked_resources:
             await context.route("**/*", self._skip_blocked_resource)

@@ -22,8 +22,8 @@ _CACHE_LIMIT = f"--disk-cache-size={100 * 2**20}"
 _PLAIN_ADDRESS_BAR = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"
 # As under @playwright/mcp, `navigator.webdriver` is false.
 _NO_AUTOMATION_MARK = "--disable-blink-features=AutomationControlled"
-# Or Chromium would write each page's console to its standard error, whence the driver copies it to the worker's log.
-_WARNINGS_ONLY = "--log-level=1"
+# Or the headless shell would write each page's console to its standard error, and so to the worker's log.
+_WARNINGS_ONLY = ("--enable-logging=stderr", "--log-level=1")
 
 
 def device_options(driver: Playwright, name: str) -> dict[str, Any]:
@@ -59,7 +59,9 @@ def with_viewport(options: dict[str, Any], headless: bool) -> dict[str, Any]:
 async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: bool) -> Browser:
     own = spec.browser_options
     # Before the user's own flags, so that those win.
-    defaults = [_PLAIN_ADDRESS_BAR, _NO_AUTOMATION_MARK, _WARNINGS_ONLY, "--hide-crash-restore-bubble"]
+    defaults = [_PLAIN_ADDRESS_BAR, _NO_AUTOMATION_MARK, "--hide-crash-restore-bubble"]
+    if spec.headless:
+        defaults += _WARNINGS_ONLY
     if spec.kind.shares_context:
         defaults.append(_CACHE_LIMIT)
     options: dict[str, Any] = {

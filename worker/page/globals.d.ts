@@ -10,6 +10,8 @@ declare const SETTINGS: {
   announcement: string;
   /** Whether the context's cookies and storage are saved. */
   checkpoints: boolean;
+  /** Whether floods are met in the page. Not where a person may open DevTools, which would show lines as the probe's. */
+  boundsFloods: boolean;
   /** Whether the page's own scripts have run before the probe. */
   late: boolean;
 };

@@ -29,12 +29,18 @@ def _with_settings(module: str, **settings: object) -> str:
     return f"((SETTINGS) => {_linked(module)})({json.dumps(settings)})"
 
 
-def probe(*, checkpoints: bool, late: bool) -> str:
+def probe(*, checkpoints: bool, late: bool, bounds_floods: bool = False) -> str:
     """An expression, which says whether the probe is new. A frame's first document hands its window to the second."""
-    install = _with_settings(
-        "probe/main.js", secret=SECRET, entry=_ENTRY, announcement=ANNOUNCEMENT, checkpoints=checkpoints, late=late
-    )
+    settings = {"checkpoints": checkpoints, "late": late, "boundsFloods": bounds_floods}
+    install = _with_settings("probe/main.js", secret=SECRET, entry=_ENTRY, announcement=ANNOUNCEMENT, **settings)
     return f"({PROBE} ? ({PROBE}('{SECRET}'), false) : ({install}, true))"
+
+
+def worker_probe() -> str:
+    """A worker's timers are set up only with its script, after this has run."""
+    install = _with_settings("probe/worker.js", announcement=ANNOUNCEMENT)
+    scope = "new Proxy(globalThis, {get: (all, name) => all[name] ?? ((...values) => all[name](...values))})"
+    return f"void ((window) => {install})({scope})"
 
 
 def reader() -> str:

@@ -46,6 +46,11 @@ export const hookMethod = (owner, name, watcher) => {
   if (typeof owner?.[name] === "function") owner[name] = watched(owner[name], watcher);
 };
 
+/** @type {(owner: any, name: string, call: (original: Function, self: any, values: any[]) => unknown) => void} */
+export const replaceMethod = (owner, name, call) => {
+  if (typeof owner?.[name] === "function") owner[name] = proxy(owner[name], { apply: call });
+};
+
 /** @type {(owner: object, name: string, watcher: Watcher) => void} */
 export const hookSetter = (owner, name, watcher) => {
   const set = getOwnPropertyDescriptor(owner, name)?.set;

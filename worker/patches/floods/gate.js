@@ -59,17 +59,27 @@ class Gate {
   #admitLine(message) {
     const text = message.params.type === "debug" ? message.params.args[0]?.value : null;
     if (typeof text === "string" && text.startsWith(PLAYWRIGHTS_LINE)) return true;
-    if (typeof text === "string" && this.#listener && text.startsWith(this.#listener.announcement)) {
-      if (!this.#announcements.size && this.#announcementAllowance.take()) return true;
-      this.#announcements.delete(text); // Only a repeat is left out.
-      this.#announcements.set(text, message);
-      return false;
-    }
+    if (typeof text === "string" && this.#listener && text.startsWith(this.#listener.announcement)) return this.#admitAnnouncement(message, text);
+    leaveOutProbe(message.params.stackTrace);
     if (message.isCut) {
       this.#cutMessages++;
       this.reportSoon();
     }
     return this.#lines.admit(message);
+  }
+
+  #admitAnnouncement(message, text) {
+    const news = text.slice(this.#listener.announcement.length);
+    if (news.startsWith('{"dropped":')) {
+      const { dropped, cut } = JSON.parse(news);
+      this.#lines.skip(dropped);
+      this.#cutMessages += cut;
+      return false;
+    }
+    if (!this.#announcements.size && this.#announcementAllowance.take()) return true;
+    this.#announcements.delete(text); // Only a repeat is left out.
+    this.#announcements.set(text, message);
+    return false;
   }
 
   // Half a body would pass for the whole. The worker asks the browser for one that it lacks.
@@ -104,6 +114,12 @@ class Gate {
     this.report();
     this.requests.close();
   }
+}
+
+// A line's place is that of its first caller, which would be `probe/floods.js`.
+function leaveOutProbe(stack) {
+  const [first] = stack?.callFrames ?? [];
+  if (first?.functionName === "passConsoleLine") stack.callFrames = stack.callFrames.filter((each) => each.scriptId !== first.scriptId);
 }
 
 function isState(method) {

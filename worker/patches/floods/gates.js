@@ -23,6 +23,8 @@ class Gates {
   scriptsRoute = false;
   #byTarget = new Map();
   #bySession = new Map();
+  #workerScript = null;
+  #newWorkers = new Set();
   #patch;
   #connection;
   #forward;
@@ -67,6 +69,7 @@ class Gates {
     if (method === "Target.attachedToTarget") {
       const { type, targetId } = params.targetInfo;
       if (type !== "browser") this.#bySession.set(params.sessionId, gate ?? this.#open(targetId));
+      if (type === "worker") this.#newWorkers.add(params.sessionId);
     } else if (method === "Target.detachedFromTarget") {
       this.#detached(params.sessionId);
     }
@@ -74,6 +77,7 @@ class Gates {
   }
 
   #detached(sessionId) {
+    this.#newWorkers.delete(sessionId);
     this.#bySession.get(sessionId)?.report();
     // Chromium says nothing of the sessions of a closed tab's frames and workers.
     for (const id of this.#bySession.keys()) {
@@ -91,6 +95,9 @@ class Gates {
   #serve(message) {
     const { id, method, sessionId } = message;
     if (method === "Network.enable") message.params = { ...NETWORK, ...message.params };
+    if (method === "Runtime.runIfWaitingForDebugger" && this.#newWorkers.delete(sessionId) && this.#workerScript) {
+      void this.#connection._sessions.get(sessionId)._sendMayFail("Runtime.evaluate", { expression: this.#workerScript, silent: true });
+    }
     if (!method.startsWith("Floods.")) return false;
     // In a later turn, since Playwright has yet to note that it waits for an answer.
     const answer = (outcome) => setImmediate(() => this.#forward({ id, sessionId, ...outcome }));
@@ -105,6 +112,10 @@ class Gates {
   }
 
   async #run({ method, params, sessionId }) {
+    if (method === "Floods.prepareWorkers") {
+      this.#workerScript = params.script;
+      return {};
+    }
     const gate = this.#bySession.get(sessionId);
     if (!gate) throw new Error("The tab is closed");
     if (method === "Floods.requestBody") return { base64: (await bodyOf(this.#findRequest(params.request))).toString("base64") };

@@ -38,26 +38,35 @@ class Lines {
   // Those that have left `#held` and are kept all the same.
   #firstErrors = [];
   #errorsOfPage = 0;
+  // Before the oldest line that is held, and after the newest.
   #dropped = 0;
+  #skipped = 0;
 
   // Whether it may go Playwright's way. If not, it is held.
   admit(message) {
     // A worker's line comes a second time in its own session, and Playwright takes that one.
     if (message.params.entry?.source === "worker") return false;
     const cost = 1 + (message.params.args?.length ?? 0) / 10 + (message.size ?? 0) / 10_000;
-    if (!this.#held.length && this.#allowance.take(cost)) return true;
+    if (!this.#held.length && !this.#skipped && this.#allowance.take(cost)) return true;
     const [kind, text, url, lineNumber] = plain(message);
     const isFirstError = (kind === "error" || kind === "assert") && this.#errorsOfPage++ < FIRST_ERRORS;
-    const line = { kind, text: clip(text), url: clip(url), lineNumber, isFirstError, droppedBefore: 0 };
+    const line = { kind, text: clip(text), url: clip(url), lineNumber, isFirstError, droppedBefore: this.#skipped };
+    this.#skipped = 0;
     this.#held.push(line);
     this.#characters += line.text.length + line.url.length;
     while (this.#held.length > MOST_HELD || this.#characters > MOST_CHARACTERS) this.#dropOldest();
     return false;
   }
 
+  // The probe has dropped so many before the next.
+  skip(count) {
+    this.#skipped += count;
+  }
+
   #dropOldest() {
     const line = this.#held.shift();
     this.#characters -= line.text.length + line.url.length;
+    this.#dropped += line.droppedBefore;
     if (line.isFirstError) {
       this.#firstErrors.push({ ...line, droppedBefore: this.#dropped });
       this.#dropped = 0;
@@ -72,7 +81,7 @@ class Lines {
 
   take() {
     if (!this.#held.length) return [];
-    this.#held[0].droppedBefore = this.#dropped;
+    this.#held[0].droppedBefore += this.#dropped;
     const lines = [...this.#firstErrors.splice(0), ...this.#held.splice(0)];
     this.#dropped = 0;
     this.#characters = 0;
