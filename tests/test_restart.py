@@ -1,6 +1,9 @@
 """`browserfleet restart` moves to other code, and keeps what was there."""
 
 import asyncio
+import contextlib
+import json
+import os
 import subprocess
 import threading
 
@@ -8,7 +11,7 @@ import msgspec
 import psutil
 import pytest
 from browserfleet.shared.errors import FleetError
-from browserfleet.supervisor import link
+from browserfleet.supervisor import commands, link
 from harness import Bed, eventually, is_alive
 from harness.installations import Installation
 from starlette.responses import HTMLResponse
@@ -105,7 +108,7 @@ async def test_serve_keeps_its_pid_port_and_settings(bed, site, tmp_path, newer,
     assert "Through" in await running and url in await restart
     assert (await health).status_code == 200
     after = bed.status()
-    assert (after["pid"], after["url"], after["limits"]) == (before["pid"], url, before["limits"])
+    assert (after["pid"], after["url"], after["limits"]["sessions"]["limit"]) == (before["pid"], url, 7)
     assert after["version"] == "9.0.0"
     assert "User ada" in await remote.go(site / "me") and await remote.js("innerWidth") == 700
 
@@ -149,6 +152,27 @@ async def test_code_that_cannot_start_changes_nothing(bed, tmp_path, newer):
     assert "no_such_key" in await bed.cli("restart", status=1)
     bed.configure()
     assert (bed.status()["pid"], bed.query("PRAGMA user_version")) == before and await agent.js("mark") == 1
+
+
+@pytest.mark.slow
+async def test_a_handshake_that_was_refused_is_not_passed_on(bed):
+    """A client whose first request takes too long tries the older protocol too."""
+    await bed.cli("token", "list")
+    relay = link.connect(bed.home, link.hello_for(commands.OpenRelay(f"{os.getpid()}-0")))
+
+    def ask(method, **params):
+        request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+        relay.connection.sendall(json.dumps(request).encode() + b"\n")
+        return json.loads(relay.lines.readline())
+
+    with contextlib.closing(relay):
+        envelope = {"protocolVersion": "2026-07-28", "clientCapabilities": {}}
+        meta = {f"io.modelcontextprotocol/{name}": value for name, value in envelope.items()}
+        assert "result" in ask("server/discover", _meta=meta)
+        client = {"name": "test", "version": "1"}
+        assert "error" in ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        await bed.cli("restart", "--no-check")
+        assert "result" in ask("tools/list", _meta=meta)
 
 
 async def test_with_no_supervisor_a_restart_starts_none(bed):

@@ -31,25 +31,28 @@ async def serve(boot: wire.Boot) -> None:
     driver = asyncio.create_task(start_driver())
     while not (psutil.Process().children() or driver.done()):
         await asyncio.sleep(0.001)
-    from .rpc.service import Service  # Only now, so that it loads while the driver does.
-
-    gc.freeze()
-    service = Service(boot, driver)
-    print(service.endpoint, flush=True)
+    code = 0
     try:
+        from .rpc.service import Service  # Only now, so that it loads while the driver does.
+
+        gc.freeze()
+        service = Service(boot, driver)
+        print(service.endpoint, flush=True)
         await service.run()
     except Exception:
         log.exception("The worker failed")
+        code = 1
     kill_all(psutil.Process().children(recursive=True))
     shutil.rmtree(boot.folder, ignore_errors=True)
-    os._exit(0)  # Playwright's tasks would wait for a driver that is gone.
+    os._exit(code)  # Playwright's tasks would wait for a driver that is gone.
 
 
 def main() -> None:
-    boot = msgspec.json.decode(sys.stdin.buffer.readline(), type=wire.Boot)
-    if boot.protocol != wire.PROTOCOL:
+    line = sys.stdin.buffer.readline()
+    if msgspec.json.decode(line).get("protocol") != wire.PROTOCOL:
         problem = "browserfleet was upgraded while its supervisor ran, and that cannot start the new workers."
         sys.exit(f"{problem} Run `browserfleet restart`, which keeps its sessions and logins.")
+    boot = msgspec.json.decode(line, type=wire.Boot)
     start_logging(boot.log_level, logging.StreamHandler())
     log.info("Worker started, with pid %d", os.getpid())
     asyncio.run(serve(boot))

@@ -32,7 +32,8 @@ class _Receipt(msgspec.Struct):
 
 
 def _notes(home: Home) -> Path:
-    return home.run / "drafts"
+    """Those that a copy of a home has name the original's drafts."""
+    return home.run / f"drafts-{home.identity()}"
 
 
 def _receipts(home: Home) -> Path:
@@ -56,9 +57,9 @@ class Draft:
                 write_atomically(self._note, os.fsencode(draft))
                 wanted.parent.mkdir(parents=True, exist_ok=True)
                 draft.touch()
+            if not draft.exists() or draft.stat().st_size < offset:
+                raise FleetError(Code.NOT_FOUND, f"{wanted.name} was deleted while it was written. Try again.")
             with draft.open("r+b") as file:
-                if file.seek(0, os.SEEK_END) < offset:
-                    raise FleetError(Code.STORAGE_ERROR, f"{wanted.name} was cut while it was written. Try again.")
                 file.seek(offset)
                 file.write(data)
 

@@ -60,6 +60,7 @@ def main(context: click.Context, **_: object) -> None:
     if not context.invoked_subcommand:
         from .shim import Shim
 
+        system.leave_init_behind()
         Shim(current_home(), _this_client(), sys.stdout.buffer).run(sys.stdin.buffer)
         os._exit(0)  # The relay thread may hold standard output.
 
@@ -139,11 +140,12 @@ def stop() -> None:
 @click.option(
     "--wait", default=120, type=click.FloatRange(0), metavar="SECONDS", help="For running calls to end. Default: 120."
 )
-def restart(wait: float) -> None:
+@click.option("--check/--no-check", default=True, help="Try the new code first, on a copy of the registry.")
+def restart(wait: float, check: bool) -> None:
     """Move the supervisor and its workers to this command's code. Sessions, logins and clients stay."""
     from .restarting import restart_supervisor
 
-    click.echo(restart_supervisor(current_home(), wait))
+    click.echo(restart_supervisor(current_home(), wait, check=check))
 
 
 @main.command(params=[*CLIENT_OPTIONS])

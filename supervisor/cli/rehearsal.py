@@ -1,6 +1,7 @@
 """Trying this installation on a copy of a home's registry, before a restart trusts it with the home itself."""
 
 import contextlib
+import importlib.util
 import os
 import sqlite3
 import tempfile
@@ -16,9 +17,11 @@ from ..store.copying import copy_registry
 from .stopping import stop_supervisor
 
 
-def rehearse(home: Home) -> None:
+def rehearse(home: Home, *, needs_ray: bool) -> None:
     """Fails unless a supervisor starts, migrates the registry, serves MCP, and gets a page from a worker."""
     config = read_config(home)
+    if (needs_ray or config.get("ray_address")) and not importlib.util.find_spec("ray"):
+        raise FleetError(Code.UNAVAILABLE, "The fleet runs on Ray. Install browserfleet with its `ray` extra.")
     for kind in (ClientSettings, SupervisorSettings):
         settings_from(kind, config, str(home.config))
     try:

@@ -19,7 +19,7 @@ from .stopping import wait_for_end, wait_for_exit
 ON_DEMAND_MODULE = "browserfleet.supervisor"
 
 
-def restart_supervisor(home: Home, wait: float) -> str:
+def restart_supervisor(home: Home, wait: float, *, check: bool) -> str:
     try:
         before = link.send(home, commands.Status())
     except link.NotRunning:
@@ -30,7 +30,8 @@ def restart_supervisor(home: Home, wait: float) -> str:
     if not passes_sockets:
         _check_replaceable(home, before)
     try:
-        rehearse(home)
+        if check:
+            rehearse(home, needs_ray=bool(before.get("ray_address")))
     except FleetError as error:
         problem = f"This installation does not start, so the supervisor (pid {before['pid']}) was left as it is."
         raise FleetError(error.code, f"{problem} {error.message}") from None

@@ -335,6 +335,7 @@ class Supervisor:
             "code": await asyncio.shield(self._code),
             "calls_cut_by_restart": self._cut_calls,
             "takes_tickets": True,
+            "ray_address": self._settings.ray_address,
             "url": self._url,
             "http_error": self._http_error,
             "bridge": bridge and {"port": bridge.port, "connected": bridge.connected},

@@ -35,6 +35,7 @@ class _Head(msgspec.Struct):
     id: str | int | None = None
     method: str = ""
     params: _Params | None = None
+    error: object = None
 
 
 _decode_head = msgspec.json.Decoder(_Head).decode
@@ -112,7 +113,7 @@ class Connection:
                 if sum(map(len, self._held)) > MOST_HELD_BYTES:
                     await asyncio.Future[None]()
                 continue
-            if head.method in _HANDSHAKE and len(self._answered) <= len(_HANDSHAKE):
+            if head.method in _HANDSHAKE and _HANDSHAKE.index(head.method) == len(self._answered[1:]):
                 self._answered.append(line)
             if is_request and not head.method.startswith("subscriptions/"):  # Those never end.
                 self._open.add(head.id)
@@ -126,6 +127,8 @@ class Connection:
         self._send(line)
         head = _head(line)
         if head.id is not None and not head.method:
+            if head.error and self._answered[1:] and _head(self._answered[1]).id == head.id:
+                del self._answered[1:]  # The client goes on without a handshake, and one would now lock it out.
             self._settle(head.id)
 
     def _send(self, line: bytes) -> None:

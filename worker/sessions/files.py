@@ -105,6 +105,14 @@ class Files:
             return await self._save(file_id, name, file, unique)
 
     async def _save(self, file_id: str, name: str, source: BinaryIO, unique: bool) -> Saved:
+        try:
+            return await self._send(file_id, name, source, unique)
+        except FleetError as error:
+            if error.code is not Code.NOT_FOUND:
+                raise
+        return await self._send(file_id, name, source, unique)  # The pieces so far were swept while we waited.
+
+    async def _send(self, file_id: str, name: str, source: BinaryIO, unique: bool) -> Saved:
         size = source.seek(0, os.SEEK_END)
         offset = source.seek(0)
         while True:
