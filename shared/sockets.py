@@ -11,6 +11,8 @@ from . import system
 
 MOST_SOCKETS = 16_384
 MOST_AT_ONCE = 100
+MOST_BYTES_AT_ONCE = 32 * 2**10
+"""Then the loop turns, so that one peer's large messages keep no other waiting."""
 _READABLE, _WRITABLE, _NO_WAIT, _MORE = map(int, (zmq.POLLIN, zmq.POLLOUT, zmq.DONTWAIT, zmq.SNDMORE))
 
 
@@ -59,12 +61,17 @@ class Pump:
             pass
 
     def _work(self) -> None:
+        received = 0
         for _ in range(MOST_AT_ONCE):
+            if received > MOST_BYTES_AT_ONCE:
+                break
             events = self._events()
             if self._unsent and events & _WRITABLE:
                 self._flush()
             elif events & _READABLE:
-                self._receive(self._socket.recv_multipart(_NO_WAIT))
+                frames = self._socket.recv_multipart(_NO_WAIT)
+                received += len(frames[-1])
+                self._receive(frames)
             else:
                 return
         self._loop.call_soon(self._work)

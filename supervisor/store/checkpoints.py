@@ -1,7 +1,10 @@
-"""The saved cookies and localStorage of profiles, throwaway instances and scratch sessions."""
+"""The saved cookies and storage of profiles, throwaway instances and scratch sessions."""
 
+import functools
 from typing import NamedTuple
 
+from ...shared.errors import FleetError
+from ...shared.ignoring import ignoring
 from ...shared.wire import COOKIES, Changes, Checkpoint, Entries
 from .registry import Registry
 
@@ -22,11 +25,24 @@ class CheckpointOwner(NamedTuple):
 class Checkpoints:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
+        self._waiting: dict[CheckpointOwner, Changes] = {}
+        """What the disk has refused: the last value of each key, so never more than the browser itself holds."""
 
     def load(self, owner: CheckpointOwner) -> Checkpoint:
-        self._registry.catch_up()
-        stale = self._registry.execute("SELECT origin FROM jar_origins WHERE jar = ? AND stale", owner.name)
-        return Checkpoint(entries=self._entries(owner), stale_origins=[row[0] for row in stale])
+        """With what waits for the disk, so that a full one does not hold up a recovery."""
+        with ignoring("what the disk refuses is taken from memory", FleetError):
+            self._registry.catch_up()
+        distrusted = self._registry.is_waiting((owner, "distrust"))
+        rows = self._registry.execute(
+            "SELECT origin FROM jar_origins WHERE jar = ? AND (stale OR ?)", owner.name, distrusted
+        )
+        stale = {*(row[0] for row in rows), *self._unsaved(owner)}
+        return Checkpoint(entries=self._entries(owner), stale_origins=[*stale])
+
+    def _unsaved(self, owner: CheckpointOwner) -> Changes:
+        if self._waiting:
+            self._waiting = {each: left for each, left in self._waiting.items() if self._registry.is_waiting(each)}
+        return self._waiting.get(owner, {})
 
     def _entries(self, owner: CheckpointOwner) -> Entries:
         entries: Entries = {}
@@ -35,12 +51,31 @@ class Checkpoints:
         )
         for origin, key, value in rows:
             entries.setdefault(origin, {})[key] = value
+        for origin, items in self._unsaved(owner).items():
+            merged = {**entries.get(origin, {}), **items}
+            entries[origin] = {key: value for key, value in merged.items() if value is not None}
         return entries
 
     def store(self, owner: CheckpointOwner, changes: Changes, *, whole: bool = False) -> None:
-        self._registry.record(
-            object(), lambda: self._write(owner, self._differences(owner, changes) if whole else changes)
-        )
+        if whole:
+            changes = self._differences(owner, changes)
+        if not changes:
+            return
+        waiting = self._unsaved(owner)
+        for origin, items in changes.items():
+            earlier = waiting.setdefault(origin, {})
+            came_and_went = [key for key, value in items.items() if value is None and key in earlier]
+            earlier.update(items)
+            for key in came_and_went:
+                if not self._has(owner, origin, key):
+                    del earlier[key]
+        self._registry.record(owner, functools.partial(self._write, owner, waiting))
+        if self._registry.is_waiting(owner):
+            self._waiting[owner] = waiting
+
+    def _has(self, owner: CheckpointOwner, origin: str, key: str) -> bool:
+        found = "SELECT 1 FROM jar_entries WHERE jar = ? AND origin = ? AND key = ?"
+        return bool(self._registry.execute(found, owner.name, origin, key).fetchone())
 
     def replace(self, owner: CheckpointOwner, entries: Entries) -> None:
         """For logins that come from elsewhere, which the browser's directory knows nothing of."""
@@ -49,17 +84,16 @@ class Checkpoints:
         )
 
     def trust_directory(self, owner: CheckpointOwner) -> None:
-        """The browser has exited in good order, and so has written everything to its own directory."""
-        self._mark(owner, stale=False)
+        """The browser has exited in good order. From here on, its directory's ledger says what that holds."""
+        with ignoring("on a full disk the browser has not written everything either", FleetError):
+            self._registry.catch_up()
+            self._mark(owner, stale=False)
 
     def distrust_directory(self, owner: CheckpointOwner) -> None:
-        self._mark(owner, stale=True)
+        self._registry.record((owner, "distrust"), functools.partial(self._mark, owner, stale=True))
 
     def _mark(self, owner: CheckpointOwner, *, stale: bool) -> None:
-        self._registry.record(
-            object(),
-            lambda: self._registry.execute("UPDATE jar_origins SET stale = ? WHERE jar = ?", stale, owner.name),
-        )
+        self._registry.execute("UPDATE jar_origins SET stale = ? WHERE jar = ?", stale, owner.name)
 
     def _differences(self, owner: CheckpointOwner, everything: Changes) -> Changes:
         saved = self._entries(owner)

@@ -1,7 +1,9 @@
 """The SQLite file: opening it, migrating it, and writing to it when the disk may be full."""
 
 import contextlib
+import logging
 import sqlite3
+import time
 from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,17 +12,27 @@ import msgspec
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.ignoring import ignoring
+from .write_ahead_log import LogFolder
 
 T = TypeVar("T")
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 # A full disk can also show as a failure to grow the write-ahead log or its index.
 _FULL = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
+RETRY_SECONDS = 1
+"""After the disk has refused, only `catch_up` tries again sooner than this."""
+MOST_WAITING = 10_000
+MOST_LOG_PAGES = 64_000
+"""A commit folds the write-ahead log itself only if the thread that does so has fallen this far behind."""
+log = logging.getLogger(__name__)
 
 
 class Registry:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._unsaved: dict[Hashable, Callable[[], object]] = {}
+        self._refused_at: float | None = None
+        self._dropped = 0
+        self._folder = LogFolder(path)
         try:
             path.touch(mode=0o600)  # SQLite gives its side files the same mode.
         except OSError as error:
@@ -36,6 +48,8 @@ class Registry:
             # NORMAL survives the death of any process, and spares each reply a wait for the disk.
             for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {pragma}")
+            self._db.execute(f"PRAGMA wal_autocheckpoint = {MOST_LOG_PAGES}")
+            self._db.execute(f"PRAGMA journal_size_limit = {LogFolder.DUE_BYTES}")
             for number, file in enumerate(MIGRATIONS[version:], version + 1):
                 self._db.executescript(f"BEGIN; {file.read_text('utf-8')}; PRAGMA user_version = {number}; COMMIT")
 
@@ -88,25 +102,48 @@ class Registry:
             self.execute("COMMIT")
         finally:
             self._db.rollback()
+            self._folder.fold_if_due()
 
     def record(self, key: Hashable, write: Callable[[], object]) -> None:
         """Writes down something that has already happened. If the disk refuses, the write waits for `catch_up`.
 
         A later write with the same key takes the place of one that waits.
         """
-        self._unsaved[key] = write
-        with ignoring("the write waits for the next catch-up", FleetError):
-            self.catch_up()
+        if key in self._unsaved or len(self._unsaved) < MOST_WAITING:
+            self._unsaved[key] = write
+        else:
+            self._dropped += 1
+        if self._refused_at is None or time.monotonic() - self._refused_at > RETRY_SECONDS:
+            with ignoring("the write waits for the next catch-up", FleetError):
+                self.catch_up()
+
+    def is_waiting(self, key: Hashable) -> bool:
+        return key in self._unsaved
 
     def catch_up(self) -> None:
-        if self._unsaved:
+        if not self._unsaved:
+            return
+        try:
             with self.transaction():
                 for write in self._unsaved.values():
                     with ignoring("what a write belonged to has ended", sqlite3.IntegrityError):
                         write()
-            self._unsaved.clear()
+        except FleetError as error:
+            if self._refused_at is None:
+                log.warning("%s Until then, changes wait in memory.", error.message)
+            self._refused_at = time.monotonic()
+            if self._dropped:
+                loss = f"{MOST_WAITING:,} changes wait in memory, and {self._dropped:,} later ones were dropped."
+                raise FleetError(error.code, f"{error.message} {loss}") from error
+            raise
+        if self._refused_at is not None:
+            log.warning("%s takes writes again. Changes that were dropped: %d.", self._path, self._dropped)
+        self._refused_at = None
+        self._dropped = 0
+        self._unsaved.clear()
 
     def close(self) -> None:
         with ignoring("the disk refuses the last writes", FleetError):
             self.catch_up()
+        self._folder.close()
         self._db.close()

@@ -14,13 +14,16 @@ from ...shared.ignoring import ignoring
 from ...shared.tasks import Tasks
 from ..browser.browser import Browser
 from ..browser.context import Context
+from ..checkpoints.slices import slices
 from ..errors import plain_message
 from ..sessions.files import Files
 from ..sessions.session import BrowsingSession
 
 
 def report_stored(channel: Channel[Any], session: str | None, context: str, changes: wire.Changes) -> None:
-    channel.tell(wire.Stored(session, changes, context=context))
+    """In slices, between which the supervisor serves other sessions. It commits them all before a reply."""
+    for part in slices(changes):
+        channel.tell(wire.Stored(session, part, context=context))
 
 
 class SessionTable:
@@ -99,7 +102,7 @@ class SessionTable:
 
     async def save_storage(self) -> None:
         for _, _, context in self._contexts():
-            with ignoring("the context has closed", Error):
+            with ignoring("what is unread stays marked for the next sweep", Error, TimeoutError):
                 # Chromium reports the main frame's storage; other frames may live in other processes.
                 framed = [tab for tab in context.pages.all if len(tab.page.frames) > 1 and not tab.dialog]
                 idle = [tab for tab in framed if not ((owner := context.pages.owner_of(tab)) and owner.is_busy)]
