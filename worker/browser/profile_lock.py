@@ -1,6 +1,7 @@
 """The lock that Chromium leaves in a user-data directory when it is killed."""
 
 import os
+import shutil
 import socket
 from pathlib import Path
 
@@ -15,16 +16,22 @@ def release_stale_lock(directory: Path) -> None:
     lock = directory / "SingletonLock"
     try:
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not lock.is_symlink():
-            return
-        host, _, pid = os.readlink(lock).rpartition("-")
+        host, _, pid = (os.readlink(lock) if lock.is_symlink() else "").rpartition("-")
         if host == socket.gethostname() and (holder := _holder(pid, lock.lstat().st_mtime)):
             advice = "Close that program, or use another profile."
             raise FleetError(Code.CONFLICT, f"{directory} is locked by the running process {pid} ({holder}). {advice}")
         for name in ("SingletonLock", "SingletonSocket", "SingletonCookie"):
-            (directory / name).unlink(missing_ok=True)
+            _remove(directory / name)
     except OSError as error:
         raise file_error(error, f"use {directory}") from error
+
+
+def _remove(link: Path) -> None:
+    """An archive, or a copy that follows links, makes a file or a folder of it."""
+    if link.is_dir() and not link.is_symlink():
+        shutil.rmtree(link)
+    else:
+        link.unlink(missing_ok=True)
 
 
 def _holder(pid: str, locked_at: float) -> str | None:
