@@ -6,13 +6,12 @@ from pathlib import Path
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import write_atomically
-from ...shared.storage_state import dump, parse
+from ...shared.storage_state import MOST_BYTES, dump, parse
 from ...shared.wire import Entries
 from ..store import Store
 from ..store.checkpoints import CheckpointOwner
 from ..store.profiles import Profile
 
-MOST_BYTES = 256 * 2**20
 log = logging.getLogger(__name__)
 
 
@@ -60,7 +59,7 @@ def write(store: Store, alias: str, path: Path) -> str | None:
             return None
         if (present := _content(path)) and _digest(present) != profile.storage_state_digest:
             return f"{path} was changed by someone else, so it was not overwritten. The next launch loads it."
-        data = dump(store.checkpoints.load(CheckpointOwner(alias)).entries)
+        data = dump(store.checkpoints.load(CheckpointOwner(alias)).entries, present)
         try:
             write_atomically(path, data)
         except OSError as error:

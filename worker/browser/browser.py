@@ -16,7 +16,10 @@ from ...shared.policy import Policy
 from ...shared.processes import ProcessId, Watched
 from ...shared.tasks import Signal, first_of
 from ...shared.text import clip
-from ...shared.wire import CONNECTION, Changes, Checkpoint, Launch, Launched, LaunchSpec, Processes
+from ...shared.wire import CONNECTION, COOKIES, Changes, Checkpoint, Launch, Launched, LaunchSpec, Processes
+from ..checkpoints.directory import Directory, Verdict
+from ..checkpoints.gate import Gate
+from ..checkpoints.storage import Beginning, origins_in
 from ..page import scripts
 from .context import Context
 from .launching import attach, device_options, start, with_viewport
@@ -37,13 +40,16 @@ class Refusals(Protocol):
 
 
 class Browser:
-    def __init__(self, spec: LaunchSpec, browser: PlaywrightBrowser, policy_proxy: Refusals | None) -> None:
+    def __init__(
+        self, spec: LaunchSpec, browser: PlaywrightBrowser, session: Any, policy_proxy: Refusals | None
+    ) -> None:
         self.spec = spec
         self.playwright = browser
         self.shared: Context | None = None
         self._sessions_served = 0
         self.policy_proxy = policy_proxy
-        self._session: Any = None
+        self._session = session
+        self._gate = Gate(session)
         self._hung_up = False
         self._knows_services = False
         """They start one by one, and all of them only with the first web page."""
@@ -60,8 +66,10 @@ class Browser:
         cls, driver: Playwright, request: Launch, folder: Path, report: Report
     ) -> tuple["Browser", Launched]:
         spec = request.spec
+        verdict = None
         if spec.user_data_dir:
             release_stale_lock(Path(spec.user_data_dir))
+            verdict = _judge_directory(Path(spec.user_data_dir), request.checkpoint)
         if spec.device:
             options = {**device_options(driver, spec.device), **spec.context_options}
             spec = msgspec.structs.replace(spec, context_options=options)
@@ -73,8 +81,7 @@ class Browser:
                 if spec.cdp_endpoint
                 else start(driver, spec, folder)
             )
-            self = cls(spec, browser, policy_proxy)
-            self._session = await browser.new_browser_cdp_session()
+            self = cls(spec, browser, await browser.new_browser_cdp_session(), policy_proxy)
             if spec.kind.shares_context:
                 self.shared = Context(
                     browser.contexts[0],
@@ -85,7 +92,7 @@ class Browser:
                     self.is_intact,
                     is_default=True,
                 )
-                await self.shared.start(request.checkpoint.stale_origins)
+                await self.shared.start(Beginning(self._gate, verdict))
             processes = await self._find_processes()
         except (Error, TypeError, psutil.Error) as error:
             cause = clip(str(error).partition("\n")[0], 400)
@@ -175,7 +182,7 @@ class Browser:
     async def private_context(self, checkpoint: Checkpoint, report: Report) -> Context:
         context = await self.playwright.new_context(**with_viewport(self.spec.context_options, self.spec.headless))
         private = Context(context, self._session, self.spec, checkpoint, report, self.is_intact, is_default=False)
-        await private.start(checkpoint.stale_origins)
+        await private.start(Beginning(self._gate))
         return private
 
     async def endpoint(self) -> str:
@@ -184,9 +191,23 @@ class Browser:
             self._endpoint = asyncio.ensure_future(self.playwright.bind("browserfleet"))
         return (await asyncio.shield(self._endpoint))["endpoint"]
 
-    async def close(self) -> None:
+    async def close(self) -> bool:
+        """Whether it ended in good order, as far as the worker can tell."""
+        was_intact = self.is_intact()
         with ignoring("the browser is gone already", Error):
             await (self.shared.close() if self.shared and self.spec.kind.owns_browser else self.playwright.close())
+        if was_intact and self.shared and self.spec.user_data_dir:
+            try:
+                Directory(Path(self.spec.user_data_dir)).close(self.shared.storage.held_by_directory())
+            except OSError:  # Then the disk has refused the browser's last writes too.
+                return False
+        return was_intact
+
+
+def _judge_directory(root: Path, checkpoint: Checkpoint) -> Verdict:
+    stale = checkpoint.stale_origins
+    origins = origins_in([*checkpoint.entries])
+    return Directory(root).open(origins, origins_in(stale), cookies_are_stale=COOKIES in stale)
 
 
 async def _put_behind_policy_proxy(spec: LaunchSpec) -> Refusals:

@@ -1,29 +1,47 @@
-"""One context's cookies and localStorage: following their changes, and putting a checkpoint back."""
+"""One context's cookies, localStorage and IndexedDB: following their changes, and putting a checkpoint back."""
 
 import asyncio
-import contextlib
 import json
+import time
 import zlib
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from typing import NamedTuple
 
-from playwright.async_api import BrowserContext, Error, Page, Response, Route
+from playwright.async_api import BrowserContext, Error, Page, Response
 
+from ...shared.databases import PREFIX
 from ...shared.ignoring import ignoring
+from ...shared.replies.records import Phrase
 from ...shared.tasks import Tasks
-from ...shared.wire import COOKIES, Changes, Checkpoint, Entries, cookie_identity
+from ...shared.wire import COOKIES, Changes, Checkpoint, Entries
 from ..addresses import origin_of
 from ..page.records import FrameStorage
+from .cookies import CookieJar
+from .directory import Held, Verdict
+from .documents import OfflinePages
+from .gate import Gate
+from .indexed_db import Databases
+from .restoring import Restorer
+from .saved import Saved
+from .watching import PageWatch
 
-COOKIES_PER_ROUND_TRIP = 25
-"""Reading this many cookies costs as much as asking one response for its headers."""
 BETWEEN_CALLS = 0.25
-Cookie = dict[str, Any]
-_FILL = """items => {
-  localStorage.clear();
-  for (const [key, value] of items) localStorage.setItem(JSON.parse(key), JSON.parse(value));
-}"""
-_READ = "() => JSON.stringify(Array.from(Object.keys(localStorage), key => [key, localStorage.getItem(key)]))"
+REST_FACTOR = 4
+"""Between calls, a page that keeps writing is left alone for this many times as long as the last reading took."""
+READ_SECONDS = 8
+STUCK_SECONDS = 0.5
+"""How long a call waits for databases that could not be read the last time."""
+
+
+class Beginning(NamedTuple):
+    gate: Gate
+    verdict: Verdict | None = None
+    """On the profile's directory, if the context has one."""
+
+
+def origins_in(names: list[str]) -> list[str]:
+    """Of the parts of a checkpoint, those that are localStorage."""
+    return [name for name in names if name != COOKIES and not name.startswith(PREFIX)]
 
 
 class StorageMirror:
@@ -40,78 +58,105 @@ class StorageMirror:
         follows: bool,
     ) -> None:
         self._follows = follows
-        self._context = context
         self._report = report
-        self._background_page = background_page
         self._is_intact = is_intact
-        cookies = [json.loads(value) for value in checkpoint.entries.get(COOKIES, {}).values()]
-        self._cookies: dict[tuple[str, ...], Cookie] = {cookie_identity(cookie): cookie for cookie in cookies}
-        self._items = {origin: dict(items) for origin, items in checkpoint.entries.items() if origin != COOKIES}
-        self._changes: Changes = {}
-        self._cookies_unread = False
+        self._cookies = CookieJar(context, checkpoint.entries.get(COOKIES, {}))
+        entries = {part: dict(items) for part, items in checkpoint.entries.items() if part != COOKIES}
+        self._saved = Saved(entries, self._flush_soon)
+        self._offline = OfflinePages(context, background_page)
+        self._databases = Databases(self._saved)
+        self._watch = PageWatch(
+            context, self._offline, wants=self._databases.follows, loaded=self._loaded, written=self._database_written
+        )
+        self._restorer = Restorer(self._saved, self._databases, self._offline, self._watch)
+        self._verdict = Verdict.without_directory(origins_in([*entries]))
+        self._read_whole: set[str] = set()
         self._claims: dict[str, int] = {}
         """By origin, the digest of what a page says that it has left in localStorage."""
         self._unread_origins: set[str] = set()
-        self._responses: list[Response] = []
+        self._stuck: set[str] = set()
         self._lock = asyncio.Lock()
         self._due = False
+        self._last_reading = 0.0
         self._tasks = Tasks()
 
-    async def restore(self, stale_origins: list[str]) -> None:
-        cookies: list[Any] = list(self._cookies.values())
-        if COOKIES in stale_origins:
-            await self._context.clear_cookies()
-        else:  # The browser's directory is up to date, but it never holds cookies without an expiry.
-            cookies = [cookie for cookie in cookies if cookie.get("expires", -1) == -1]
-        await self._put(cookies, {origin: self._items.get(origin, {}) for origin in stale_origins if origin != COOKIES})
+    # Putting back.
+
+    async def restore(self, beginning: Beginning) -> None:
+        """Cookies come back now, and each origin's storage when it is first visited."""
+        if not self._follows:
+            return
+        has_directory = beginning.verdict is not None
+        self._verdict = verdict = beginning.verdict or self._verdict
+        await self._cookies.restore(verdict.cookies, has_directory=has_directory)
+        self._databases.start(has_directory=has_directory)
+        self._watch.start()
+        due = {origin for origin, held in verdict.origins.items() if held in (Held.WRITTEN, Held.BEHIND)}
+        due |= {
+            origin
+            for origin in self._databases.origins
+            if verdict.origins.get(origin) is not Held.THEIRS or self._databases.are_replaced(origin)
+        }
+        await self._restorer.start(beginning.gate, due, has_service_workers=verdict.has_service_workers)
+
+    async def prepare(self, url: str) -> None:
+        """Puts its origin's storage back now, for a document that may come without a request to the network."""
+        await self._restorer.prepare(url)
 
     async def replace(self, entries: Entries) -> None:
-        items = {origin: entries.get(origin, {}) for origin in {*self._items, *entries} - {COOKIES}}
-        await self._context.clear_cookies()
-        await self._put([json.loads(cookie) for cookie in entries.get(COOKIES, {}).values()], items)
-        for origin, stored in items.items():
-            self.items_changed(origin, {**stored}, whole=True)
+        """An origin keeps its IndexedDB unless `entries` has one for it."""
+        async with self._lock:
+            await self._cookies.replace(entries.get(COOKIES, {}))
+            parts = {*origins_in([*self._saved.entries]), *entries} - {COOKIES}
+            origins = {part.removeprefix(PREFIX) for part in parts}
+            await self._restorer.add(origins, has_service_workers=self._verdict.has_service_workers)
+            for part in parts:
+                self._saved.update(part, entries.get(part, {}), whole=True)
+            await asyncio.gather(*map(self.prepare, origins & self._watch.visited))
+            self._watch.track_open_pages()
 
-    async def _put(self, cookies: list[Any], items: Entries) -> None:
-        try:
-            if cookies:
-                await self._context.add_cookies(cookies)
-        except Error:  # One cookie that Chromium no longer accepts must not cost the others.
-            await self._context.cookies()  # Raises if it was the browser that failed.
-            for cookie in cookies:
-                with ignoring("Chromium no longer accepts this cookie", Error):
-                    await self._context.add_cookies([cookie])
-        if items:
-            async with self._offline_page() as page:
-                for origin, stored in items.items():
-                    await page.goto(origin)
-                    await page.evaluate(_FILL, [list(item) for item in stored.items()])
-        self._cookies_unread = True
+    def lost_in(self, origin: str) -> list[Phrase]:
+        """What could not be put back, until `acknowledge_loss`."""
+        return [*self._restorer.lost_in(origin), *self._databases.lost_in(origin)]
 
-    @contextlib.asynccontextmanager
-    async def _offline_page(self) -> AsyncGenerator[Page]:
-        """A page that takes on any origin without asking its server."""
+    def acknowledge_loss(self, origin: str) -> None:
+        self._restorer.acknowledge_loss(origin)
+        self._databases.acknowledge_loss(origin)
 
-        async def answer(route: Route) -> None:
-            await route.fulfill(content_type="text/html", body="<link rel=icon href=data:,>")
+    def take_news(self) -> list[Phrase]:
+        """What has turned out not to fit into the checkpoint."""
+        return self._databases.take_news()
 
-        page = await self._background_page()
-        try:
-            session: Any = await self._context.new_cdp_session(page)
-            await session.send("Network.enable")
-            await session.send("Network.setBypassServiceWorker", {"bypass": True})
-            await page.route("**/*", answer)
-            yield page
-        finally:
-            await page.close()
+    def held_by_directory(self) -> dict[str, Held]:
+        held: dict[str, Held] = {}
+        for origin in {*self._verdict.origins, *origins_in([*self._saved.entries])}:
+            before = self._verdict.origins.get(origin, Held.BEHIND)
+            if origin in self._restorer.pending:
+                held[origin] = Held.BEHIND if origin in self._saved.changed else before
+            elif origin in self._saved.changed:
+                held[origin] = Held.WRITTEN
+            elif before in (Held.WRITTEN, Held.BEHIND):
+                held[origin] = Held.SAME if origin in self._restorer.found_same else Held.WRITTEN
+            else:
+                held[origin] = Held.SAME if origin in self._read_whole else before
+        return held
+
+    # Hearing of changes.
+
+    def _loaded(self, origin: str) -> None:
+        self._restorer.loaded(origin)
+
+    def _database_written(self, origin: str, database: str | None, store: str) -> None:
+        self._databases.mark(origin, database, store)
+        self._flush_soon()
 
     def cookies_changed(self) -> None:
-        self._cookies_unread = True
+        self._cookies.mark()
         self._flush_soon()
 
     def page_left(self, origin: str, digest: int) -> None:
         """The browser's events for its last writes may be lost with its process. Its word only leads to a reading."""
-        if self._follows and origin_of(origin):
+        if self._follows and origin_of(origin) and origin not in self._restorer.pending:
             self._claims[origin] = digest
             self._flush_soon()
 
@@ -121,107 +166,131 @@ class StorageMirror:
             self._unread_origins.add(origin)
             self.cookies_changed()
 
-    def _differences(self, origin: str, items: dict[str, str | None], whole: bool) -> dict[str, str | None]:
-        known = self._items.get(origin, {})
-        return {
-            key: value
-            for key, value in ({**dict.fromkeys(known), **items} if whole else items).items()
-            if known.get(key) != value
-        }
-
     def saw_response(self, response: Response) -> None:
-        if len(self._cookies) <= COOKIES_PER_ROUND_TRIP * (len(self._responses) + 1):
-            self._cookies_unread = True
-        else:
-            self._responses.append(response)
-        self._flush_soon()
+        if self._follows:
+            self._cookies.saw_response(response)
+            self._flush_soon()
 
     def frame_stored(self, storage: FrameStorage) -> None:
         self.items_changed(storage.origin, storage.items(), storage.whole)
 
     def items_changed(self, origin: str, items: dict[str, str | None], whole: bool = False) -> None:
-        if origin and self._follows and (changes := self._differences(origin, items, whole)):
-            self._changes.setdefault(origin, {}).update(changes)
-            known = self._items.setdefault(origin, {})
-            for key, value in changes.items():
-                if value is None:
-                    del known[key]
-                else:
-                    known[key] = value
-            self._flush_soon()
+        if not (origin and self._follows):
+            return
+        if origin in self._restorer.pending:  # What it lacks has not been deleted.
+            if not whole:
+                self._saved.update(origin, {key: value for key, value in items.items() if value is not None})
+            return
+        if whole:
+            self._read_whole.add(origin)
+        self._saved.update(origin, items, whole=whole)
+
+    # Reading and reporting them.
 
     def _flush_soon(self) -> None:
         async def later() -> None:
             await asyncio.sleep(BETWEEN_CALLS)
+            self._send()
+            await asyncio.sleep(REST_FACTOR * self._last_reading if self._databases.unread else 0)
             self._due = False
             await self.flush()
 
         if self._follows and not self._due:
             self._due = True
-            self._tasks.spawn(later(), Error)
+            self._tasks.spawn(later(), Error, TimeoutError)
+
+    @property
+    def _has_unread(self) -> bool:
+        marks = self._cookies.is_due or self._claims or self._unread_origins or self._databases.unread
+        return bool(marks or self._watch.is_checking or self._restorer.is_late)
 
     async def flush(self) -> None:
-        """Reports what has changed. The supervisor hears of it before any reply that is sent afterwards."""
-        if self._follows and (self._lock.locked() or self._cookies_unread or self._responses or self._claims):
-            # A cancelled caller must not lose the marks that the read has taken.
-            await asyncio.shield(self._tasks.spawn(self._read(), Error))
-        self._send()
+        """Reports what has changed. The supervisor hears of it before any reply that is sent afterwards.
+
+        Raises Error or TimeoutError if something could not be read. That stays marked, and is tried again.
+        """
+        try:
+            if self._follows and (self._lock.locked() or self._has_unread):
+                # A cancelled caller must not end the reading.
+                await asyncio.shield(self._tasks.spawn(self._read(), Error, TimeoutError))
+        finally:
+            self._send()
 
     def _send(self) -> None:
-        if self._changes and self._is_intact():
-            changes, self._changes = self._changes, {}
+        if self._is_intact() and (changes := self._saved.take_changes()):
             self._report(changes)
 
     async def _read(self) -> None:
         async with self._lock:
-            unread = self._cookies_unread
-            responses = self._responses
-            origins = self._unread_origins | {
-                origin for origin, digest in self._claims.items() if digest != _digest(self._items.get(origin, {}))
-            }
-            self._cookies_unread = False
-            self._responses = []
-            self._unread_origins = set()
-            self._claims.clear()
-            if unread or await _may_set_cookies(responses):
-                await self._read_cookies()
-            if origins:
-                async with self._offline_page() as page:
-                    for origin in origins:
-                        await page.goto(origin)
-                        pairs = json.loads(await page.evaluate(_READ))
-                        self.items_changed(origin, {json.dumps(key): json.dumps(value) for key, value in pairs}, True)
+            failures: list[Exception] = []
+            for read in (self._read_cookies, self._read_origins, self._read_databases):
+                try:
+                    async with asyncio.timeout(READ_SECONDS):
+                        await read()
+                except (Error, TimeoutError) as error:
+                    failures.append(error)
+                self._send()
+        if failures:
+            raise failures[0]
 
     async def _read_cookies(self) -> None:
-        listed: list[Any] = await self._context.cookies()
-        if not self._is_intact():
-            return
-        cookies = {cookie_identity(cookie): cookie for cookie in listed}
-        for identity in self._cookies.keys() | cookies.keys():
-            if (cookie := cookies.get(identity)) != self._cookies.get(identity):
-                self._changes.setdefault(COOKIES, {})[json.dumps(identity)] = cookie and json.dumps(cookie)  # pyright: ignore[reportArgumentType]
-        self._cookies = cookies
+        cookies = await self._cookies.read() if self._cookies.is_due else None
+        if cookies is not None and self._is_intact():
+            self._saved.pass_on(COOKIES, self._cookies.update(cookies))
+
+    async def _read_origins(self) -> None:
+        await self._restorer.caught_up()
+        doubted = {origin for origin, digest in self._claims.items() if digest != _digest(self._saved.of(origin))}
+        self._claims.clear()
+        origins = (self._unread_origins | doubted) - self._restorer.pending
+        self._unread_origins = set()
+        try:
+            if origins:
+                async with self._offline.one() as page:
+                    for origin in list(origins):
+                        self.items_changed(origin, await (await page.visit(origin)).items(), whole=True)
+                        origins.remove(origin)
+        finally:
+            self._unread_origins |= origins
+
+    async def _read_databases(self) -> None:
+        await self._watch.checked()
+        began = time.monotonic()
+        for origin in sorted(self._databases.unread, key=self._stuck.__contains__):
+            if origin in self._restorer.pending:  # These are our own writes.
+                del self._databases.unread[origin]
+                continue
+            try:
+                async with asyncio.timeout(STUCK_SECONDS if origin in self._stuck else None):
+                    await self._read_databases_of(origin)
+            except BaseException:
+                self._stuck.add(origin)
+                self._databases.give_up(origin)
+                raise
+            self._stuck.discard(origin)
+        self._last_reading = time.monotonic() - began
+
+    async def _read_databases_of(self, origin: str) -> None:
+        if document := await self._watch.document_of(origin):
+            with ignoring("the page has left meanwhile", Error):
+                await self._databases.read(document)
+                return
+        async with self._offline.one() as page:
+            await self._databases.read(await page.visit(origin))
 
     def everything(self) -> Entries:
-        cookies = {json.dumps(identity): json.dumps(cookie) for identity, cookie in self._cookies.items()}
-        return {origin: dict(items) for origin, items in {**self._items, COOKIES: cookies}.items()}
+        return {part: dict(items) for part, items in {**self._saved.entries, COOKIES: self._cookies.entries()}.items()}
 
     async def close(self) -> None:
+        self._follows = False
         await self._tasks.close()
+        await self._restorer.close()
+        await self._watch.close()
 
 
-def _digest(items: dict[str, str]) -> int:
+def _digest(items: Mapping[str, str]) -> int:
     """As `probe/storage.js` computes it."""
     digest = 0
     for key, value in items.items():
         digest ^= zlib.crc32(f"{json.loads(key)}\0{json.loads(value)}".encode("utf-16-le", "surrogatepass"))
     return digest
-
-
-async def _may_set_cookies(responses: list[Response]) -> bool:
-    try:
-        async with asyncio.timeout(0.2):
-            all_headers = await asyncio.gather(*(response.all_headers() for response in responses))
-    except (Error, TimeoutError):
-        return True
-    return any("set-cookie" in headers or "clear-site-data" in headers for headers in all_headers)

@@ -22,6 +22,7 @@ _PROXY_ERRORS = {
 async def go_to(step: Step, tab: Tab, url: str) -> None:
     if url.removeprefix("view-source:").startswith("file:"):
         await step.session.contexts.of(tab).guard_files()
+    await step.session.contexts.of(tab).storage.prepare(url)
     if tab.dialogs.prompt:
         await _close_prompt(tab)
     tab.begin_action()

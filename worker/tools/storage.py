@@ -6,8 +6,9 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error
 
-from ...shared import storage_state
-from ...shared.errors import Code
+from ...shared import databases, storage_state
+from ...shared.errors import Code, FleetError
+from ...shared.ignoring import ignoring
 from ...shared.replies.records import (
     Listing,
     SavedFile,
@@ -122,7 +123,12 @@ async def save_state(step: Step, tool: tools.SaveStorageState) -> None:
     storage.cookies_changed()
     await storage.flush()
     name = tool.filename or stamped("storage-state", "json")
-    path = await step.session.files.save(name, storage_state.dump(storage.everything()), unique=not tool.filename)
+    replacing = b""
+    if tool.filename:
+        with ignoring("there is no such file yet", FleetError):
+            replacing = await step.session.files.read(name, storage_state.MOST_BYTES)
+    data = storage_state.dump(storage.everything(), replacing)
+    path = await step.session.files.save(name, data, unique=not tool.filename)
     step.report.add(SavedFile(phrase("Saved to"), path))
 
 
@@ -130,5 +136,8 @@ async def save_state(step: Step, tool: tools.SaveStorageState) -> None:
 async def load_state(step: Step, tool: tools.LoadStorageState) -> None:
     context = _our_context(step)
     check_alone(context, "Replacing all logins")
-    await context.storage.replace(storage_state.parse(tool.filename, await step.session.files.read(tool.filename)))
+    entries = storage_state.parse(tool.filename, await step.session.files.read(tool.filename))
+    await context.storage.replace(entries)
     step.report.say("Cookies and localStorage were replaced. Reload a page for it to notice.")
+    if origins := sum(part.startswith(databases.PREFIX) for part in entries):
+        step.report.say("So was the IndexedDB of {origins:#origin}.", origins=origins)
