@@ -12,7 +12,7 @@ from ...shared.kinds import Kind
 from ...shared.replies.records import Phrase
 from ...shared.tasks import Tasks
 from ...shared.wire import Changes, Checkpoint, LaunchSpec
-from ..checkpoints.storage import StorageMirror
+from ..checkpoints.storage import Beginning, StorageMirror
 from ..page import scripts
 from ..page.records import Announcement
 from ..tabs.tab import Tab, TabSettings
@@ -65,9 +65,9 @@ class Context:
         self._guards_files = False
         self._tasks = Tasks()
 
-    async def start(self, stale_origins: list[str]) -> None:
+    async def start(self, beginning: Beginning) -> None:
         context = self.playwright
-        await self.storage.restore(stale_origins)  # Before anything listens: a restore is not a change.
+        await self.storage.restore(beginning)  # Before anything listens: a restore is not a change.
         is_ours = self.kind.owns_browser
         probe = scripts.probe(checkpoints=is_ours, late=False, bounds_floods=is_ours and self.spec.headless)
         if self.spec.kind.owns_browser and self.spec.headless:
