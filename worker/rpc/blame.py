@@ -25,7 +25,9 @@ FLOOD_SECONDS = 10
 """For how long a tab may hold up other sessions."""
 LEAST_WORK = 8
 """In seconds of `Load`: some 5,000 requests. On a busy machine any page is slow, and a large one is not at fault."""
-SLOW_PING = 0.015
+LEAST_SHARE = 0.25
+"""Of one processor, on average."""
+SLOW_PING = 0.006
 """Seconds. A click takes several such round trips, each of under 1 ms in a quiet browser."""
 PINGS_PER_SECOND = 5
 CRASH_SECONDS = 3
@@ -40,7 +42,7 @@ class _Renderer(NamedTuple):
 
 
 def is_to_blame(load: Load, slow_seconds: float) -> bool:
-    return slow_seconds >= FLOOD_SECONDS and load.seconds >= LEAST_WORK
+    return slow_seconds >= FLOOD_SECONDS and load.seconds >= max(LEAST_WORK, LEAST_SHARE * (load.heard - load.began))
 
 
 class Blame:

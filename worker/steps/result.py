@@ -45,6 +45,8 @@ def build_result(step: Step, failure: Failure | None) -> StepResult:
     )
     if tab := report.page or step.focus.current:
         _join_rows(step, tab, result)
+        if report.progress.has_begun:
+            tab.floods.forget_load()
     result.events += [TabEvent("dialog_open", dialog_values(step, tab)) for tab in session.tabs.strip if tab.dialog]
     result.events += [
         TabEvent("flooded", {"tab": session.tabs.strip.name_of(tab), "loss": loss})

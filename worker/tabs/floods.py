@@ -29,9 +29,10 @@ class _Line(msgspec.Struct, array_like=True):
     line_number: int
 
 
-class _Load(msgspec.Struct):
+class _Load(msgspec.Struct, rename="camel"):
     what: str
     seconds: float
+    is_new_page: bool
 
 
 class _Report(msgspec.Struct, rename="camel"):
@@ -75,6 +76,10 @@ class Floods:
     def load(self) -> Load | None:
         return self._load if self._load and time.monotonic() - self._load.heard < LOAD_LASTS else None
 
+    def forget_load(self) -> None:
+        """Many pages or actions in a row are a busy agent, not a flood."""
+        self._load = None
+
     async def start(self) -> None:
         await self._send("Floods.enable", {"announcement": scripts.ANNOUNCEMENT})
 
@@ -92,6 +97,8 @@ class Floods:
             self._cookies_may_differ()
         self._cut_messages += report.cut_messages
         if report.load:
+            if report.load.is_new_page:
+                self.forget_load()
             now = time.monotonic()
             so_far = self.load or Load("", 0, now, now)
             self._load = Load(report.load.what, so_far.seconds + report.load.seconds, so_far.began, now)

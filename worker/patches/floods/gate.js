@@ -52,7 +52,10 @@ class Gate {
     if (REQUESTS.has(method) && !keepsBodies) this.#boundBody(message);
     // What is held belongs to the documents as they were before this.
     if (/^(Page|Target|Inspector)\.|^Runtime\.executionContext/.test(method)) this.report();
-    if (method === "Page.frameNavigated" && !params.frame.parentId) this.#lines.pageReplaced();
+    if (method === "Page.frameNavigated" && !params.frame.parentId) {
+      this.#lines.pageReplaced();
+      this.#load.pageReplaced();
+    }
     return true;
   }
 

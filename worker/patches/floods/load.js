@@ -12,10 +12,10 @@ const COSTS = new Map([
   ["DOMStorage.domStorageItemAdded", ["storage writes", 0.05]],
   ["DOMStorage.domStorageItemUpdated", ["storage writes", 0.05]],
   ["DOMStorage.domStorageItemRemoved", ["storage writes", 0.05]],
-  ["Page.navigatedWithinDocument", ["history entries", 1]],
-  ["Page.frameAttached", ["frames", 10]],
+  ["Page.navigatedWithinDocument", ["history entries", 1.5]],
+  ["Page.frameAttached", ["frames", 15]],
   ["Page.frameNavigated", ["page loads", 5]],
-  ["Page.windowOpen", ["popups", 50]],
+  ["Page.windowOpen", ["popups", 200]],
   ["Page.downloadWillBegin", ["downloads", 10]],
   ["Target.attachedToTarget", ["frames or workers", 20]],
 ]);
@@ -26,8 +26,13 @@ const LEAST_SHARE = 0.1;
 class Load {
   #since = performance.now();
   #spent = new Map();
+  #isNewPage = false;
 
-  // At the end of each second that was heavy: what most of it was, and which share of a processor it took.
+  pageReplaced() {
+    this.#isNewPage = true;
+  }
+
+  // At the end of each second that was heavy: what most of it was, and the processor time that it took.
   count({ method, size = 0 }) {
     const [what, cost] = COSTS.get(method) ?? OTHER;
     this.#spent.set(what, (this.#spent.get(what) ?? 0) + cost + size / BYTES_PER_MS);
@@ -37,7 +42,10 @@ class Load {
     this.#since += elapsed;
     this.#spent.clear();
     const total = spent.reduce((sum, each) => sum + each[1], 0);
-    return total / elapsed < LEAST_SHARE ? null : { what: spent[0][0], seconds: total / 1000 };
+    if (total / elapsed < LEAST_SHARE) return null;
+    const isNewPage = this.#isNewPage;
+    this.#isNewPage = false;
+    return { what: spent[0][0], seconds: total / 1000, isNewPage };
   }
 }
 
