@@ -250,7 +250,8 @@ class Incarnation:
             return False
 
         with ignoring("a worker that does not close is killed", PeerGone, TimeoutError, FleetError):
-            return await first_of(self._ask(wire.Close(), bool, CLOSE_SECONDS), fail())
+            closed = await first_of(self._ask(wire.Close(), bool, CLOSE_SECONDS), fail())
+            return closed and not await self.worker.browser_exit()  # It may have been killed while it closed.
         return False
 
     def hang_up(self) -> None:

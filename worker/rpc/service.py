@@ -201,9 +201,7 @@ class Service:
         sessions = table.open.values()
         for session in sessions:
             session.save()
-        was_intact = browser.is_intact()
         self._begin_closing()
         if not browser.spec.kind.owns_browser:  # It lives on, and should not be left with our tabs.
             await asyncio.gather(*(session.close() for session in sessions), return_exceptions=True)
-        await browser.close()
-        return was_intact
+        return await browser.close()
