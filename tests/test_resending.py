@@ -203,3 +203,22 @@ async def test_a_management_call_whose_reply_was_lost_gets_it_and_is_not_done_ag
         replies.append(link.send(bed.home, command, client=link.Client()))
     assert replies[0] == replies[1] and not replies[0]["failed"]
     assert len(json.loads(await bed.cli("call", "list_accounts"))["accounts"]) == 1
+
+
+async def test_a_refused_handshake_is_not_replayed_to_the_next_supervisor(bed):
+    shim = bed.start(stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+    listing = {"name": "list_accounts", "_meta": meta}
+
+    async def ask(method, params):
+        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=shim.stdin, flush=True)
+        return json.loads(await asyncio.to_thread(shim.stdout.readline))
+
+    try:
+        assert "result" in await ask("tools/call", listing)
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        assert "error" in await ask("initialize", hello)
+        await kill_supervisor(bed)
+        assert not (await ask("tools/call", listing))["result"].get("isError")
+    finally:
+        await asyncio.to_thread(shim.communicate)

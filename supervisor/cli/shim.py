@@ -28,6 +28,7 @@ _REPLAYED = "browserfleet-replayed-handshake"
 class _Head(msgspec.Struct):
     id: Id | None = None
     method: str | None = None
+    error: dict[str, Any] | None = None
 
 
 _head = msgspec.json.Decoder(_Head).decode
@@ -48,9 +49,9 @@ class _Request:
         if self.method != "tools/call" or not isinstance(params, dict):
             return _line(self.message)
         params = cast(dict[str, Any], params)
-        meta: Any = params.get("_meta") or {}
+        meta: object = params.get("_meta") or {}
         if isinstance(meta, dict):  # The supervisor refuses any other.
-            meta = {**meta, META_KEY: msgspec.to_builtins(self.ticket)}
+            meta = {**cast(dict[str, Any], meta), META_KEY: msgspec.to_builtins(self.ticket)}
         return _line({**self.message, "params": {**params, "_meta": meta}})
 
 
@@ -116,7 +117,7 @@ class Shim:
                 self._open[message["id"]] = request
                 line = request.line()
             else:
-                line = _line(parsed)
+                line = _line(cast(object, parsed))
         if current:
             with contextlib.suppress(OSError):  # The relay thread sees to what is open.
                 current.connection.sendall(line)
@@ -153,7 +154,9 @@ class Shim:
                 self._write(line)
                 if head.id is not None and head.method is None:
                     with self._answered:
-                        self._open.pop(head.id, None)
+                        request = self._open.pop(head.id, None)
+                        if request and request.method == "initialize" and head.error is not None:
+                            self._handshake.clear()  # The next supervisor might accept it, and then refuse the rest.
                         self._answered.notify()
         current.close()
         if self._leaving:

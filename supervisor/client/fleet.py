@@ -113,13 +113,14 @@ class Fleet(FleetTools, SessionTools):
         except mcp.MCPError as error:
             raise FleetError.parse(str(error)) from error
         text = "\n".join(part.text for part in result.content if isinstance(part, types.TextContent))
+        data: dict[str, Any] = result.structured_content or {}
         if result.is_error:
             error = FleetError.parse(text)
-            if outcome := (result.structured_content or {}).get("outcome"):
+            if outcome := data.get("outcome"):
                 raise UnknownOutcome(error.code, error.message, outcome)
             raise error
         images = [base64.b64decode(part.data) for part in result.content if isinstance(part, types.ImageContent)]
-        return Reply(text, result.structured_content or {}, images)
+        return Reply(text, data, images)
 
     @contextlib.asynccontextmanager
     async def session(self, name: str | None = None, *, profile: str | None = None) -> AsyncGenerator["Session"]:

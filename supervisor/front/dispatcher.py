@@ -38,10 +38,6 @@ class Dispatcher:
         )
         self._journaling = Journaling(_perform)
 
-    def leave(self) -> None:
-        """Calls that are cancelled from now on go on in their workers, for the next supervisor to take up."""
-        self._journaling.leave()
-
     async def call(self, caller: Caller, name: str, arguments: Mapping[str, Any]) -> Result:
         started, request, outcome = time.perf_counter(), None, "cancelled"
         limit = caller.client.settings.max_reply

@@ -39,11 +39,6 @@ class Journaling:
     def __init__(self, perform: Perform) -> None:
         self._perform = perform
         self._key_locks: weakref.WeakValueDictionary[object, asyncio.Lock] = weakref.WeakValueDictionary()
-        self._is_leaving = False
-
-    def leave(self) -> None:
-        """From now on a cancelled call is left to the next supervisor."""
-        self._is_leaving = True
 
     async def run(self, request: Request, tool: Tool) -> Result:
         entry = request.entry
@@ -84,8 +79,7 @@ class Journaling:
     def _cancelled(self, request: Request, tool: Tool) -> None:
         entry = request.entry
         # A client that has lost its connection has not changed its mind, and will ask for the reply by its key.
-        is_wanted = entry.once and entry.has_begun and request.caller.has_left() and not request.session.ended
-        if self._is_leaving or is_wanted:
+        if entry.once and entry.has_begun and request.caller.has_left() and not request.session.ended:
             return
         for instance in map(request.fleet.find, request.session.instance_ids):
             if instance and instance.incarnation:
