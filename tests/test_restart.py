@@ -154,25 +154,42 @@ async def test_code_that_cannot_start_changes_nothing(bed, tmp_path, newer):
     assert (bed.status()["pid"], bed.query("PRAGMA user_version")) == before and await agent.js("mark") == 1
 
 
+ENVELOPE = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+
+
+@contextlib.contextmanager
+def relay(bed):
+    """Gives a function that sends one request, as a shim would, and returns the answer."""
+    opened = link.connect(bed.home, link.hello_for(commands.OpenRelay(f"{os.getpid()}-0")))
+
+    def ask(method, params, number=None):
+        request = {"jsonrpc": "2.0", "id": number or method, "method": method, "params": params}
+        opened.connection.sendall(json.dumps(request).encode() + b"\n")
+        answer = json.loads(opened.lines.readline())
+        assert answer["id"] == request["id"]
+        return answer
+
+    with contextlib.closing(opened):
+        yield ask
+
+
 @pytest.mark.slow
 async def test_a_handshake_that_was_refused_is_not_passed_on(bed):
     """A client whose first request takes too long tries the older protocol too."""
     await bed.cli("token", "list")
-    relay = link.connect(bed.home, link.hello_for(commands.OpenRelay(f"{os.getpid()}-0")))
-
-    def ask(method, **params):
-        request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
-        relay.connection.sendall(json.dumps(request).encode() + b"\n")
-        return json.loads(relay.lines.readline())
-
-    with contextlib.closing(relay):
-        envelope = {"protocolVersion": "2026-07-28", "clientCapabilities": {}}
-        meta = {f"io.modelcontextprotocol/{name}": value for name, value in envelope.items()}
-        assert "result" in ask("server/discover", _meta=meta)
-        client = {"name": "test", "version": "1"}
-        assert "error" in ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+    with relay(bed) as ask:
+        assert "result" in ask("server/discover", {"_meta": ENVELOPE})
+        assert "error" in ask("initialize", HANDSHAKE)
         await bed.cli("restart", "--no-check")
-        assert "result" in ask("tools/list", _meta=meta)
+        assert "result" in ask("tools/list", {"_meta": ENVELOPE})
+
+
+@pytest.mark.parametrize("params", [{}, {"_meta": ENVELOPE}], ids=["needed", "refused before"])
+async def test_a_handshake_that_a_shim_repeats_holds_only_if_it_is_needed(connection, shared_bed, params):
+    with relay(shared_bed) as ask:
+        ask("initialize", HANDSHAKE, "browserfleet-replayed-handshake")
+        assert "result" in ask("tools/list", params)
 
 
 async def test_with_no_supervisor_a_restart_starts_none(bed):

@@ -22,8 +22,8 @@ def rehearse(home: Home, *, needs_ray: bool) -> None:
     config = read_config(home)
     if (needs_ray or config.get("ray_address")) and not importlib.util.find_spec("ray"):
         raise FleetError(Code.UNAVAILABLE, "The fleet runs on Ray. Install browserfleet with its `ray` extra.")
-    for kind in (ClientSettings, SupervisorSettings):
-        settings_from(kind, config, str(home.config))
+    settings_from(ClientSettings, config, str(home.config))
+    settings_from(SupervisorSettings, config, str(home.config))
     try:
         with tempfile.TemporaryDirectory(prefix="bfr-", ignore_cleanup_errors=True) as folder:
             stage = Home.at(Path(folder))

@@ -16,6 +16,9 @@ LONGEST_LINE = 2 * MAX_REQUEST_BYTES
 MOST_HELD_BYTES = 4 * MAX_REQUEST_BYTES
 FLUSH_SECONDS = 5
 _HANDSHAKE = ("initialize", "notifications/initialized")
+_SHIMS_REPLAY = "browserfleet-replayed-handshake"
+"""The id under which a shim repeats its client's `initialize`. It drops the answer."""
+_NEEDS_NO_HANDSHAKE = b"io.modelcontextprotocol/protocolVersion"
 
 
 class Passed(msgspec.Struct):
@@ -63,6 +66,7 @@ class Connection:
         """The requests that have no answer yet. None stands for the hello."""
         self._held: list[bytes] = []
         self._is_holding = False
+        self._read_ahead = b""
 
     @classmethod
     async def take_over(cls, passed: Passed, changed: Signal) -> "Connection":
@@ -105,7 +109,8 @@ class Connection:
             line = self._to_replay.pop(0)
             self._is_replaying = _head(line).id is not None
             return line
-        while line := await self._reader.readline():
+        while line := self._read_ahead or await self._reader.readline():
+            self._read_ahead = b""
             head = _head(line)
             is_request = bool(head.method) and head.id is not None
             if self._is_holding and (is_request or head.method in _HANDSHAKE):
@@ -115,6 +120,9 @@ class Connection:
                 continue
             if head.method in _HANDSHAKE and _HANDSHAKE.index(head.method) == len(self._answered[1:]):
                 self._answered.append(line)
+            if head.id == _SHIMS_REPLAY:
+                await self._put_off_handshake(line)
+                return await self.readline()
             if is_request and not head.method.startswith("subscriptions/"):  # Those never end.
                 self._open.add(head.id)
             elif head.method == "notifications/cancelled" and head.params and head.params.request_id is not None:
@@ -122,6 +130,15 @@ class Connection:
                 self._settle(head.params.request_id)
             break
         return line
+
+    async def _put_off_handshake(self, line: bytes) -> None:
+        """The first release's shim repeats even one that was refused. The next line shows whether it is wanted."""
+        self._writer.write(msgspec.json.encode({"jsonrpc": "2.0", "id": _SHIMS_REPLAY, "result": {}}) + b"\n")
+        self._read_ahead = await self._reader.readline()
+        if _NEEDS_NO_HANDSHAKE in self._read_ahead:
+            del self._answered[1:]
+        else:
+            self._to_replay.append(line)
 
     def write(self, line: bytes) -> None:
         self._send(line)
@@ -177,4 +194,4 @@ class Connection:
         if self.is_busy or not is_flushed:
             os.close(descriptor)
             return None
-        return Passed(descriptor, self._answered, b"".join(self._held) + await self._reader.read())
+        return Passed(descriptor, self._answered, b"".join([*self._held, self._read_ahead, await self._reader.read()]))
