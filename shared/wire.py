@@ -309,8 +309,7 @@ class SaveFile(Message, kw_only=True):
     name: str
     data: bytes
     unique: bool = False
-    append: bool = False
-    id: str = ""
+    id: str
     """The same for all pieces: the worker's name, a hyphen, and a random number."""
     offset: int = 0
     is_last: bool = True

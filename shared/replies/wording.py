@@ -55,11 +55,11 @@ EVENTS: dict[EventKind, str] = {
     "tab_ended": "{tab:capital} was closed, and is not reopened, since {cause}: {url:200}",
     "flooded": "{tab:capital} sent a flood: {loss}. The page itself is not affected.",
     "tab_lost": "The tab {url:200} is gone.",
-    "tab_reloaded": "{tab:capital} {fault} and was reloaded. Form input, page memory, history and its refs are gone.",
+    "tab_reloaded": "{tab:capital} {fault} and was reloaded, with its form input. Page memory and its refs are gone.",
     "tab_left_blank": "{tab:capital} {fault} again on {url:500}, so it was left blank.",
-    "form_not_resent": (
-        "{tab:capital} showed the answer to a form submission, which was not sent again. It now shows the page before."
-    ),
+    "form_not_resent": "{tab:capital} shows a saved copy of the answer to a form, which was not sent again.",
+    "state_lost": "The page is not as it was:{losses}",
+    "writes_held": "While its state was put back, the page tried to write, which was stopped: {requests:150}",
     "script_ended": "A script kept the page from responding, and was ended.",
     "downloaded": "Downloaded {name:q} to {path:path} ({size:,} bytes)",
     "download_failed": "The download of {name:q} failed: {cause}",

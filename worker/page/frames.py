@@ -9,6 +9,7 @@ from playwright.async_api import Frame as PlaywrightFrame
 
 from ...shared.ignoring import ignoring
 from ...shared.tasks import Signal, Tasks
+from ..addresses import origin_of
 from .devtools import Json, Send
 from .reader import Reader
 from .records import DocumentGone
@@ -43,6 +44,10 @@ class Frame:
         except DocumentGone:
             return await work(await self.reader())
 
+    def shows(self, reader: Reader) -> bool:
+        """Whether it still has that reader's document, as far as has been heard."""
+        return reader is self._reader and not reader.is_gone
+
     def is_at(self, url: str) -> None:
         self.url = url
 
@@ -73,6 +78,10 @@ class Frames:
     @property
     def may_have_children(self) -> bool:
         return bool(self._children) or self._listed_version != self._version
+
+    @property
+    def top_origin(self) -> str:
+        return origin_of(self._page.url)
 
     def _frame_changed(self, frame: PlaywrightFrame) -> None:
         if frame.parent_frame:

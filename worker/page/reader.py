@@ -11,6 +11,7 @@ from ...shared.tasks import Tasks
 from . import internals, scripts
 from .content import ContentReader
 from .devtools import Remote, Send, result_of
+from .drafts import DraftReader
 from .fields import FieldReader
 from .records import (
     DocumentGone,
@@ -60,6 +61,7 @@ class Reader:
         self._remote = remote
         self.fields = FieldReader(self._ask)
         self.content = ContentReader(self._ask)
+        self.drafts = DraftReader(self._ask)
         self.is_gone = False
         self.has_late_probe = False
         """The document is older than the worker, or is one in which init scripts do not run."""
@@ -134,8 +136,8 @@ class Reader:
     async def observe(self, look: Look) -> Observation:
         return await self._ask("observe", look, Observation)
 
-    async def stored(self, known_version: int) -> StoredInFrame:
-        return await self._ask("stored", known_version, StoredInFrame)
+    async def stored(self, known: Look) -> StoredInFrame:
+        return await self._ask("stored", known, StoredInFrame)
 
     async def painted(self, then_ms: int = 0) -> None:
         await self._ask("painted", then_ms, None)

@@ -8,6 +8,7 @@ import msgspec
 from playwright.async_api import Error
 
 from ...shared.replies.records import Element
+from .drafts import DraftChanges
 
 Point = tuple[float, float]
 Ask = Callable[[str, object, Any], Awaitable[Any]]
@@ -105,6 +106,7 @@ class Announcement(msgspec.Struct):
 class StoredInFrame(msgspec.Struct):
     storage: FrameStorage | None
     cookies: bool
+    draft: DraftChanges | None
 
 
 class Look(msgspec.Struct, rename="camel"):
@@ -113,6 +115,8 @@ class Look(msgspec.Struct, rename="camel"):
     outline: int
     """The version that the worker has."""
     storage: int
+    draft: int | None
+    """None if no draft is kept."""
     limit: float | None = None
     """How long to wait for the open action, in ms."""
     scrolled: bool = False

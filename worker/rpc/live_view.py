@@ -31,12 +31,13 @@ async def peek(session: BrowsingSession | None) -> wire.Picture:
 
 async def drive(session: BrowsingSession | None, gesture: wire.Gesture) -> None:
     tab = session and session.tabs.strip.current
-    if not tab:
+    if not (session and tab):
         raise FleetError(Code.TAB_GONE, "The session has no open tab. Hand back, so that it can open one.")
     mouse = tab.page.mouse
     keyboard = tab.page.keyboard
 
     async def perform() -> None:
+        await tab.write_guard.lift()
         if gesture.kind in ("move", "down", "up", "wheel"):
             width, height = await tab.frames.main.read(lambda reader: reader.viewport())
             await mouse.move(gesture.x * width, gesture.y * height)
@@ -54,6 +55,7 @@ async def drive(session: BrowsingSession | None, gesture: wire.Gesture) -> None:
             case _:
                 pass
 
+    session.note_person()
     had_dialog = tab.dialog
     work = tab.tasks.spawn(perform(), Error)
     work.add_done_callback(lambda _: tab.changed.notify())

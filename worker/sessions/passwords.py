@@ -1,12 +1,16 @@
-"""What a session has typed into password fields."""
+"""What a session has typed into password fields, and keeping that out of its checkpoint."""
 
+import functools
+import html
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote_plus, urlsplit
 
+from ...shared.replies.masking import spellings
 from ...shared.replies.records import Secrets
 from ...shared.text import SHORTEST_SECRET
+from ..checkpoints import privacy
 
 MOST_PASSWORDS = 20
 
@@ -39,11 +43,47 @@ class Passwords:
         secrets = {*accounts, *(password.text for password in self._typed if password.typed_at != url)}
 
         def without_secrets(parameters: str) -> str:
-            kept = [each for each in parameters.split("&") if unquote_plus(each.partition("=")[2]) not in secrets]
-            return "&".join(kept)
+            values = [(each, unquote_plus(each.partition("=")[2])) for each in parameters.split("&")]
+            return "&".join(each for each, value in values if not (value in secrets or privacy.has_card_number(value)))
 
-        if not secrets or not url.startswith("http"):
+        if not url.startswith("http"):
             return url
         parts = urlsplit(url)
         cleaned = parts._replace(query=without_secrets(parts.query), fragment=without_secrets(parts.fragment))
         return url if cleaned == parts else cleaned.geturl()
+
+
+@functools.lru_cache(maxsize=64)
+def _spellings_in_pages(secrets: tuple[str, ...]) -> frozenset[str]:
+    escaped = [html.escape(secret, quote) for secret in secrets for quote in (False, True)]
+    numeric = [
+        each.replace("&#x27;", "&#39;").replace("&quot;", quote) for each in escaped for quote in ("&quot;", "&#34;")
+    ]
+    return frozenset([*escaped, *numeric, *(each for secret in secrets for each in spellings(secret))])
+
+
+class Confidences:
+    """All that a session's checkpoint must not hold."""
+
+    def __init__(self, passwords: Passwords, accounts: Callable[[], Iterable[str]]) -> None:
+        self._passwords = passwords
+        self._accounts = accounts
+        self._seen: deque[str] = deque(maxlen=MOST_PASSWORDS)
+
+    def note_typed(self, values: Iterable[str]) -> None:
+        """What password fields hold, which a person or a script may have put there."""
+        for value in values:
+            if len(value) >= SHORTEST_SECRET and value not in self._seen:
+                self._seen.append(value)
+
+    @property
+    def spellings(self) -> frozenset[str]:
+        known = self._passwords.with_accounts(self._accounts())
+        seen = [value for value in self._seen if value not in known.words]
+        return _spellings_in_pages(tuple(filter(None, (*known.accounts, *known.passwords, *seen))))
+
+    def are_in(self, text: str) -> bool:
+        return privacy.is_confidential(text, self.spellings)
+
+    def address_to_save(self, url: str) -> str:
+        return self._passwords.address_to_save(url, self._accounts())

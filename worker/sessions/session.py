@@ -3,10 +3,14 @@
 import asyncio
 from collections.abc import Callable
 
+from playwright.async_api import Error
+
+from ...shared.ignoring import ignoring
 from ...shared.replies.records import Secrets
 from ...shared.tasks import Tasks
 from ...shared.wire import SeatState
 from ..browser.context import Context
+from ..checkpoints.tabs import SavedTabStates
 from ..tabs.tab import Tab
 from .contexts import Contexts, OpenContext
 from .events import Events
@@ -31,6 +35,7 @@ class BrowsingSession:
         state: SeatState,
         report: Callable[[SeatState], None],
         open_context: OpenContext,
+        tab_states: SavedTabStates | None = None,
     ) -> None:
         self.files = files
         self.turn = asyncio.Lock()
@@ -41,9 +46,13 @@ class BrowsingSession:
         self.recordings = Recordings()
         self.contexts = Contexts(context, open_context)
         self.tabs = SessionTabs(self.contexts, files, self.events, self.turn, self.tasks, state, self._save_soon)
-        self.saver = Saver(self.tabs, self.contexts, self.passwords, state, report)
+        self.saver = Saver(
+            self.tabs, self.contexts, self.passwords, state, report, tab_states or SavedTabStates({}, lambda _: None)
+        )
         self.reopener = Reopener(self.tabs, self.contexts, self.events, self.saver, self.tasks)
         self.clipboard = ""
+        self._is_save_due = False
+        self._was_driven = False
         self._script_host: ScriptHost | None = None
         if any(other.is_offline for other in context.members):
             self.events.add("offline")
@@ -67,20 +76,39 @@ class BrowsingSession:
 
     async def capture(self) -> None:
         """Reads from the browser what `save` needs."""
+        if self.reopener.is_done:
+            await self.saver.capture()
 
     def save(self) -> None:
         if self.reopener.is_done:
             self.saver.save()
+
+    def note_person(self) -> None:
+        self._was_driven = True
+
+    async def save_what_a_person_entered(self) -> None:
+        """In a window, or through the live view. No event tells of it."""
+        if self.turn.locked() or (self.contexts.main.spec.headless and not self._was_driven):
+            return
+        self._was_driven = False
+        readable = [tab for tab in self.tabs.strip if tab.is_saved and not (tab.dialog or tab.is_gone)]
+        await asyncio.gather(*(tab.view.read_storage() for tab in readable))
+        self._save_soon()
 
     def _save_soon(self) -> None:
         """A call saves at its own end."""
 
         async def later() -> None:
             await asyncio.sleep(SAVE_DELAY)
+            self._is_save_due = False
+            if not self.turn.locked():
+                with ignoring("the tab's address is saved all the same", Error):
+                    await self.capture()
             if not self.turn.locked():
                 self.save()
 
-        if not self.turn.locked():
+        if not (self.turn.locked() or self._is_save_due):
+            self._is_save_due = True
             self.tasks.spawn(later())
 
     async def close(self) -> None:

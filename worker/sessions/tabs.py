@@ -16,7 +16,7 @@ from ...shared.wire import Emulation, SeatState
 from ..errors import StepError
 from ..tabs.tab import Subscriber, Tab
 from .contexts import Contexts
-from .downloading import save_download
+from .downloading import SessionDownloads
 from .events import Events
 from .files import Files
 from .routes import Routes
@@ -47,6 +47,7 @@ class SessionTabs:
         self._turn = turn
         self._tasks = tasks
         self.strip = TabStrip()
+        self.downloads = SessionDownloads(files, events, state.downloads)
         self.routes = Routes(state.routes)
         self.viewport = state.viewport
         self.changed = Signal()
@@ -121,7 +122,7 @@ class SessionTabs:
             tab.downloads.started(download)
             tab.popups.expect_none()  # A link that opens a tab only to download from it is reported on the opener.
             tab.changed.notify()
-            self._tasks.spawn(save_download(tab, download, self._files, self._events))
+            self._tasks.spawn(self.downloads.save(tab, download))
 
         def browser_downloads(name: str) -> None:
             self._events.add("download_elsewhere", name=name)

@@ -47,6 +47,10 @@ class Focus:
             self._addressed = self.numbered(tool.pageId)
             await self._tabs.own(self._addressed)
 
+    def fix_on(self, tab: Tab) -> None:
+        self._addressed = tab
+        self.work_on(tab)
+
     async def _take_shared_tab(self) -> None:
         """In a person's Chrome, the page that is meant is the one that they shared, not a new blank one."""
         strip = self._tabs.strip

@@ -1,8 +1,9 @@
 """One call in progress: what its handler works with."""
 
+import asyncio
 import contextlib
 import copy
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 
 from ...shared.replies.layout import render_file
 from ...shared.replies.records import Output, Page, PageSnapshot, SavedFile, phrase
@@ -15,6 +16,7 @@ from .checks import Checks
 from .deadline import Deadline
 from .finding import Finder
 from .focus import Focus
+from .progress import Progress
 from .report import Report
 from .settling import Settler
 from .targets import Ready, Target
@@ -36,6 +38,7 @@ class Step:
     def __init__(
         self, browser: Browser, session: BrowsingSession, call: Call, deadline: Deadline, secret_for: SecretFor
     ) -> None:
+        self._call = call
         self.browser = browser
         self.session = session
         self.settings = call.settings
@@ -57,6 +60,15 @@ class Step:
         inner = copy.copy(self)
         inner._settle_within(min(HURRIED_SECONDS, self.settings.timeout_settle / 1000))
         return inner
+
+    @contextlib.contextmanager
+    def aside(self, tab: Tab) -> Generator["Step"]:
+        """A step on that tab which is no part of the call. It needs no leave, and its report is dropped."""
+        inner = Step(self.browser, self.session, self._call, self.deadline, self.secret_for)
+        inner.focus.fix_on(tab)
+        with contextlib.closing(Progress(self.session, lambda: asyncio.sleep(0), lambda _facts: None)) as progress:
+            inner.report.follow(progress)
+            yield inner
 
     async def find(self, ref: str | None, name: str | None, *, field: bool = False) -> Target:
         """In the current tab. `field` prefers form fields when going by name."""

@@ -50,6 +50,10 @@ class DevToolsSession:
         session = self._session.result() if self._session.done() else await asyncio.shield(self._session)
         return await session.send(method, params)
 
+    def listen(self, event: str, listener: Listener) -> None:
+        """For as long as the tab lives."""
+        self._session.result().on(event, listener)
+
     @contextlib.contextmanager
     def listening(self, event: str, listener: Listener) -> Generator[None]:
         def hear(details: Json) -> None:  # Playwright marks a listener, which a built-in method does not allow.

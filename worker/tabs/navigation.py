@@ -48,6 +48,11 @@ class Navigation:
         """Those that are not idle, and since when."""
         self.moves = 0
         """How many have ended."""
+        self.top_moves = 0
+        """How many of them were the top frame's."""
+        self.documents = 0
+        self.is_in_history = False
+        """Whether the top frame's last one went back or forward."""
         self._origin = ""
         self._page_asked = False
         self._page_announced = False
@@ -70,12 +75,16 @@ class Navigation:
         if phase is Phase.IDLE:
             self._frames.pop(frame, None)
             self.moves += 1
+            self.top_moves += frame == MAIN
         else:
             self._frames[frame] = (phase, self._clock())
         if frame == MAIN and trigger is Trigger.REQUEST:
             self._page_asked = True
         if frame == MAIN and trigger is Trigger.MOVE_WITHIN and phase is Phase.IDLE:
             self._page_asked = False
+
+    def started_as(self, kind: str) -> None:
+        self.is_in_history = kind.startswith(("history", "restore"))
 
     def leaving_announced(self, origin: str) -> None:
         self._page_announced |= origin == self._origin
@@ -88,6 +97,8 @@ class Navigation:
         self._page_asked = self._page_announced = False
         self._frames.clear()
         self.moves += 1
+        self.top_moves += 1
+        self.documents += 1
         return left if went_unheard else ""
 
     def abandon(self) -> None:

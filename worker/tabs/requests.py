@@ -1,9 +1,14 @@
 """A tab's requests: their log, the one that brought its page, and those for code that is still loading."""
 
+from collections import deque
+
 from playwright.async_api import Request, Response
 
 from ..addresses import BLANK
 from .logs import Exchange, NetworkLog
+from .write_guard import SAFE_METHODS
+
+MOST_POSTED_URLS = 50
 
 
 class Requests:
@@ -13,13 +18,19 @@ class Requests:
         """The request that brought the present page."""
         self.repeatable_url = BLANK
         """The last address that was not the answer to a form."""
+        self.posted_urls: deque[str] = deque(maxlen=MOST_POSTED_URLS)
+        self.writes = 0
+        """How many of the page's requests may have sent what was entered."""
         self._next_document: Exchange | None = None
+        self._next_is_copy = False
+        self._is_copy = False
         self._code: set[Request] = set()
         self._action_start = 1
 
     @property
     def was_posted(self) -> bool:
-        return self.document is not None and self.document.request.method != "GET"
+        """Also if it is the saved copy of such an answer."""
+        return self._is_copy or (self.document is not None and self.document.request.method != "GET")
 
     @property
     def status(self) -> int | None:
@@ -38,6 +49,8 @@ class Requests:
 
     def started(self, request: Request) -> None:
         self.log.add(request)
+        if request.method not in SAFE_METHODS and request.resource_type != "ping":
+            self.writes += 1
         if request.resource_type in ("script", "stylesheet"):
             self._code.add(request)
 
@@ -57,9 +70,16 @@ class Requests:
 
     def page_replaced(self) -> None:
         self.document = self._next_document
+        self._is_copy = self._next_is_copy
+        self._next_is_copy = False
+        if self.document and self.document.request.method != "GET":
+            self.posted_urls.append(self.document.request.url)
         self._next_document = None
         self._code.clear()
         self.log.start_page(self.document.number if self.document else self.log.next_number)
+
+    def answered_from_copy(self) -> None:
+        self._next_is_copy = True
 
     def became_download(self) -> None:
         self._next_document = None

@@ -24,7 +24,9 @@ from .logs import ConsoleLog
 from .navigation import MAIN, Navigation, Trigger
 from .popups import Popups
 from .requests import Requests
+from .session_storage import SessionStorage
 from .view import View
+from .write_guard import WriteGuard
 
 CLOSE_SECONDS = 5
 
@@ -46,6 +48,7 @@ class Subscriber:
     changed: Callable[[], None] = lambda: None
     """It has closed, broken, or opened or closed a dialog."""
     moved: Callable[[], None] = lambda: None
+    """Its address or its sessionStorage has changed."""
     browser_downloads: Callable[[str], None] = lambda _name: None
     """The browser's owner gets this file, not we."""
 
@@ -62,7 +65,10 @@ class Tab:
         self.hides_passkey_prompts = settings.is_unwatched
         self.send = self.devtools.send
         self.frames = Frames(page, self.send, self.tasks)
-        self.view = View(self.frames, settings.storage, own_origin_only=settings.own_origin_only)
+        self.session_storage = SessionStorage()
+        saved = self.session_storage if self.is_saved else None
+        self.view = View(self.frames, settings.storage, saved, own_origin_only=settings.own_origin_only)
+        self.write_guard = WriteGuard(page, self.tasks, self.view.release_messages)
         self.navigation = Navigation()
         self.requests = Requests()
         self.console = ConsoleLog()
@@ -99,6 +105,16 @@ class Tab:
     def url(self) -> str:
         failed = self.page.url.startswith("chrome-error:") and self.requests.document
         return well_formed(failed.request.url if failed else self.page.url)
+
+    @property
+    def is_saved(self) -> bool:
+        """Nothing is kept of a page in someone else's browser."""
+        return self._settings.saves_downloads
+
+    @property
+    def has_failed_to_load(self) -> bool:
+        is_refused = (self.requests.status or 0) >= 500 and not self.requests.was_posted
+        return is_refused or self.page.url.startswith("chrome-error:")
 
     @property
     def is_gone(self) -> bool:
@@ -153,6 +169,8 @@ class Tab:
     def _navigation_started(self, event: Json) -> None:
         if "samedocument" not in event["navigationType"].lower():
             self._advance(event["frameId"], Trigger.START)
+        if event["frameId"] == self.devtools.target_id:
+            self.navigation.started_as(event["navigationType"])
         self._note_program(event["url"])
 
     def _note_program(self, url: str) -> None:
@@ -198,11 +216,17 @@ class Tab:
 
     def _item_stored(self, event: Json) -> None:
         area = event["storageId"]
+        origin = origin_of(area.get("securityOrigin") or area["storageKey"])
         if area["isLocalStorage"]:
-            origin = origin_of(area.get("securityOrigin") or area["storageKey"])
             value = json.dumps(event["newValue"]) if "newValue" in event else None
             items: dict[str, Any] = {json.dumps(event["key"]): value} if "key" in event else {}
             self._settings.storage.items_changed(origin, items, whole=not items)
+        elif origin and self.is_saved:
+            # The key of a frame from another site also names the tab's site.
+            top = self.frames.top_origin if "^" in area.get("storageKey", "") else origin
+            changed = {event["key"]: event.get("newValue")} if "key" in event else {}
+            self.session_storage.changed((top, origin), changed, whole=not changed)
+            self._subscriber.moved()
 
     # The events that its context hears.
 

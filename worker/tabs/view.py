@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ from ...shared.ignoring import ignoring
 from ...shared.replies.records import Note
 from ..addresses import origin_of
 from ..checkpoints.storage import StorageMirror
+from ..page.drafts import Draft, DraftChanges
 from ..page.frames import FRAME_SECONDS, Frame, Frames
 from ..page.reader import Reader
 from ..page.records import DocumentGone, Look, Observation, Refusal, Script, StoredInFrame
 from ..snapshots.outline import Line, at_depth, note
+from .session_storage import SessionStorage
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -39,6 +42,9 @@ class Document:
     lines: list[Line] = field(default_factory=list[Line])
     version: int = 0
     storage_version: int = 0
+    draft_version: int | None = None
+    """None if its draft is not kept."""
+    draft: Draft = field(default_factory=Draft)
     searched_markup: int = 0
     parent: "Document | None" = None
     element_in_parent: int = 0
@@ -49,7 +55,8 @@ class Document:
 
     def look(self, settle: float | None, *, scrolled: bool = False, lazy: bool = False) -> Look:
         limit = None if settle is None else settle * 1000
-        return Look(self.version, self.storage_version, limit, scrolled, lazy, self.reader.has_late_probe)
+        versions = (self.version, self.storage_version, self.draft_version)
+        return Look(*versions, limit, scrolled, lazy, self.reader.has_late_probe)
 
     def absorb(self, seen: Observation) -> None:
         self.url = seen.url
@@ -71,6 +78,10 @@ class Document:
     def storage_read(self, version: int) -> None:
         self.storage_version = version
 
+    def draft_read(self, changes: DraftChanges) -> None:
+        self.draft_version = changes.version
+        self.draft = changes.draft or self.draft
+
     async def find_frame(self, element: int) -> None:
         with ignoring("the element has gone since the reading", Error, Refusal):
             self.frame_ids[element] = await self.reader.frame_in(element)
@@ -87,7 +98,11 @@ class Document:
 
 
 class View:
-    def __init__(self, frames: Frames, storage: StorageMirror, *, own_origin_only: bool) -> None:
+    def __init__(
+        self, frames: Frames, storage: StorageMirror, session_storage: SessionStorage | None, *, own_origin_only: bool
+    ) -> None:
+        """With no `session_storage`, nothing of the tab is saved."""
+        self._session_storage = session_storage
         self._own_origin_only = own_origin_only
         self._frames = frames
         self._storage = storage
@@ -107,6 +122,13 @@ class View:
         """Those that the last reading showed, the main one first."""
         return self._shown
 
+    def current_documents(self) -> list[Document]:
+        """Those that have been read, and not left since."""
+        main = self._documents.get(self._frames.main)
+        if not (main and main.frame.shows(main.reader)):
+            return []
+        return [each for each in self._shown if each.frame.shows(each.reader)] if main is self.main else [main]
+
     def holding(self, key: int) -> Document | None:
         base = key - key % KEYS_PER_DOCUMENT
         return next((document for document in self._documents.values() if document.base == base), None)
@@ -119,7 +141,7 @@ class View:
 
     def _document(self, frame: Frame, reader: Reader) -> Document:
         if frame not in self._documents or self._documents[frame].reader is not reader:
-            self._documents[frame] = Document(frame, reader)
+            self._documents[frame] = Document(frame, reader, draft_version=0 if self._session_storage else None)
         return self._documents[frame]
 
     async def _child_frames(self) -> list[Frame]:
@@ -270,14 +292,26 @@ class View:
         async def read(frame: Frame) -> None:
             async def stored(reader: Reader) -> None:
                 document = self._document(frame, reader)
-                self._note_stored(document, await reader.stored(document.storage_version))
+                self._note_stored(document, await reader.stored(document.look(None)))
 
             await self._try(frame, stored, 0.5)
 
-        children = [frame for frame in await self._child_frames() if origin_of(frame.url)]
-        await asyncio.gather(*map(read, [self._frames.main, *children]))
+        await asyncio.gather(*map(read, [self._frames.main, *await self._child_frames()]))
+
+    async def release_messages(self) -> int:
+        """Lets each frame use its sockets again, after its draft was put back. How many messages were held since."""
+        frames = [document.frame for document in self.current_documents()]
+        held = await asyncio.gather(
+            *(self._try(each, lambda reader: reader.drafts.hold_messages(None)) for each in frames)
+        )
+        return sum(count or 0 for count in held)
 
     def _note_stored(self, document: Document, stored: StoredInFrame) -> None:
+        if changes := stored.draft:
+            document.draft_read(changes)
+            if self._session_storage and changes.session and origin_of(changes.origin):
+                top = changes.origin if document.frame is self._frames.main else self._frames.top_origin
+                self._session_storage.changed((top, changes.origin), dict(json.loads(changes.session)), whole=True)
         if stored.cookies:
             self._storage.cookies_changed()
         if stored.storage and origin_of(stored.storage.origin):

@@ -3,6 +3,8 @@ import { connect } from "../channel.js";
 import { Promise, append, bare, defineProperty, each, inNextTurn, listen, parse, setTimeout, stringify, then } from "./builtins.js";
 import { closeAction, currentAction, enter, isCaused, openAction, report } from "./causes.js";
 import { hasChanges, readInternals, takeChanges, watchElements } from "./elements.js";
+import { boundConsole, paceCalls } from "./floods.js";
+import { gateMessages, holdMessages } from "./holding.js";
 import { attempt, keepFunctionNames } from "./hooks.js";
 import { followJobs } from "./jobs.js";
 import { followMessages } from "./messages.js";
@@ -24,12 +26,15 @@ let readerWaits = false;
 // Where scripts may not run there is nothing to follow, and each listener of ours would put an error into the console.
 const runsScripts = !attempt(() => window.matchMedia("(scripting: none)").matches);
 const stored = runsScripts && SETTINGS.checkpoints ? attempt(watchStorage) : undefined;
+const flushConsole = runsScripts && SETTINGS.boundsFloods ? attempt(boundConsole) : undefined;
+if (flushConsole) attempt(paceCalls);
 
 /** @type {Handlers} */
 const handlers = {
   arm,
   disarm: closeAction,
   isCaused,
+  holdMessages,
   firedTimers: () => currentAction()?.fired,
   report() {
     readerWaits = true;
@@ -37,7 +42,10 @@ const handlers = {
   },
   elementChanges: (_, __, nodes) => takeChanges(nodes),
   internals: (_, __, nodes) => readInternals(nodes),
-  stored: (knownVersion) => stored?.(knownVersion),
+  stored(knownVersion) {
+    flushConsole?.(); // Each call ends with this, and its reply tells of what was logged.
+    return stored?.(knownVersion);
+  },
 };
 const ask = runsScripts ? connect(SETTINGS.secret, "probe", handlers) : () => null;
 
@@ -115,6 +123,6 @@ if (runsScripts) {
   follow("requests", followRequests);
   follow("messages", followMessages);
   follow("files and databases", followJobs);
-  each([keepFunctionNames, watchElements, () => watchSilentCalls(ask)], attempt);
+  each([gateMessages, keepFunctionNames, watchElements, () => watchSilentCalls(ask)], attempt);
 }
 armForLoad();

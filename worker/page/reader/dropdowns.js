@@ -274,6 +274,19 @@ const searchFieldOf = (control) => {
   return candidates.filter(isTextField).find((field) => isShown(field) && !field.readOnly && !field.disabled && !isOn(ariaOf(field).readonly));
 };
 
+/** @type {(control: Element) => string[]} The names by which what it holds can be chosen again. */
+export const heldByDropdown = (control) => {
+  const select = backingSelectOf(control);
+  const backing = select && labelsHeldBy(select);
+  const list = listOf(control);
+  if (backing) return backing;
+  if (list === control) return optionsIn(control).filter(markOn).map(labelOf);
+  const shown = shownBy(control, list);
+  const chips = shown.filter(({ element }) => removerOf(control, element));
+  const text = isTextField(control) ? control.value.toWellFormed() : "";
+  return text && !chips.length ? [text] : (chips.length ? chips : shown).map((piece) => piece.text);
+};
+
 /** @param {number} id Null if it has left the page. */
 function dropdownState(id) {
   const control = elementWithId(id);

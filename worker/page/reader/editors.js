@@ -40,6 +40,32 @@ export const insertLines = (field, text) => {
   return document.execCommand("insertHTML", false, markup);
 };
 
+/** @type {(editor: Element, text: string, markup: string) => Promise<void>} In place of all that it holds. */
+export const pasteMarkup = async (editor, text, markup) => {
+  dom.focus(editor);
+  if (!isWithin(focusedElement(), editor)) return;
+  getSelection()?.selectAllChildren(editor);
+  await nextFrame();
+  const data = new DataTransfer();
+  data.setData("text/plain", text);
+  data.setData("text/html", markup);
+  if (!text) document.execCommand("delete");
+  else if (!sendClipboardEvent(editor, "paste", data)) document.execCommand("insertHTML", false, markup);
+};
+
+/** @type {WeakMap<Element, string>} What each editor last copied. It is forgotten when anything may have edited that. */
+const wholeTexts = new WeakMap();
+
+/** @type {(editor: Element) => string | null} Of one that draws only some lines. Null if that is not known. */
+export const wholeTextOf = (editor) => wholeTexts.get(editor) ?? null;
+
+/** @param {Event} event */
+export function forgetWholeText(event) {
+  const isMove = event instanceof KeyboardEvent && (/^(Arrow|Page|Home|End|Escape|Control|Meta|Shift|Alt)/.test(event.key) || (event.key === "a" && (event.ctrlKey || event.metaKey)));
+  const focused = focusedElement();
+  if (focused && !isMove) wholeTexts.delete(focused);
+}
+
 /** What `fields.py` asks for. */
 export const editorMethods = {
   /** @param {number} id Null if it has left the page. */
@@ -68,7 +94,7 @@ export const editorMethods = {
     return (way !== "edit" && sendClipboardEvent(target, "paste", data)) || (!isKeySink(target) && insertLines(target, text));
   },
 
-  /** @param {number} id What it has selected. Null if it does not tell. */
+  /** @param {number} id Its text, all of which must be selected. Null if it does not tell. */
   async copy(id) {
     await nextFrame();
     const target = focusIn(id);
@@ -77,6 +103,8 @@ export const editorMethods = {
     // An editor may leave the copying to the browser, by selecting its text in the textarea.
     const selected = is(target, "textarea") ? target.value.slice(target.selectionStart, target.selectionEnd) : "";
     const text = data.types.includes("text/plain") ? data.getData("text/plain") : selected || null;
-    return text?.replace(/\r\n/g, "\n").toWellFormed() ?? null;
+    const whole = text?.replace(/\r\n/g, "\n").toWellFormed() ?? null;
+    if (whole !== null) wholeTexts.set(target, whole);
+    return whole;
   },
 };

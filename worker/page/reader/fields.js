@@ -28,7 +28,7 @@ const LEAST_BOXES = 3;
 const WIDEST_BOX = 100;
 
 /** @param {Element} field */
-function announceChange(field) {
+export function announceChange(field) {
   dom.dispatchEvent(field, new Event("input", { bubbles: true, composed: true }));
   dom.dispatchEvent(field, new Event("change", { bubbles: true }));
 }

@@ -3,6 +3,7 @@ import { connect } from "../channel.js";
 import { TIMER_GRACE, arm, currentAction, noteChange, openAction } from "./action.js";
 import { contentMethods } from "./content.js";
 import { dom } from "./dom.js";
+import { watchDraft } from "./draft.js";
 import { dragMethods } from "./dragging.js";
 import { drop } from "./drop.js";
 import { noteActivation, noteAsked, noteCopied } from "./effects.js";
@@ -14,6 +15,7 @@ import { forgetReading } from "./memo.js";
 import { observe, observeIfIdle, possibleCustomControls, stored } from "./observe.js";
 import { pointThrough } from "./points.js";
 import { probe, probeHandlers } from "./probe.js";
+import { refillMethods } from "./refill.js";
 import { Refusal, adopt, resolve } from "./resolve.js";
 import { settle, stillPending } from "./settle.js";
 import { useStorage } from "./storage.js";
@@ -74,6 +76,7 @@ const methods = {
   ...dragMethods,
   ...fieldMethods,
   ...contentMethods,
+  ...refillMethods,
   drop,
   useStorage,
   viewport: () => [innerWidth, innerHeight],
@@ -128,4 +131,8 @@ export function describeCustomControls(properties, ...elements) {
 }
 
 export const hasProbe = probe.isPresent;
-export const beginLoad = () => openAction(TIMER_GRACE, true);
+
+export function beginLoad() {
+  openAction(TIMER_GRACE, true);
+  watchDraft();
+}

@@ -1,6 +1,7 @@
 // One look at the document: its outline, and all else that the worker wants to know after a step.
 import { closeActionAfter, currentAction, mayHaveChanged, noteOutline } from "./action.js";
 import { dom } from "./dom.js";
+import { draftChanges, noteEdits } from "./draft.js";
 import { takeEffects } from "./effects.js";
 import { takeValidationMessages } from "./fields.js";
 import { focusedElement, queryEverywhere } from "./flat.js";
@@ -16,6 +17,7 @@ import { parsedMarkup } from "./traits.js";
  * @typedef {object} Request
  * @property {number} outline The version that the worker has.
  * @property {number} storage The same.
+ * @property {number | null} draft The same. Null if the worker keeps no draft.
  * @property {number | null} limit How long to wait for the open action, in ms.
  * @property {boolean} scrolled
  * @property {boolean} lazy Whether the outline may be left out if the DOM has not changed.
@@ -30,12 +32,16 @@ export const possibleCustomControls = () =>
     .filter((element) => dom.localName(element).includes("-") && isShown(element))
     .slice(0, MOST_CUSTOM_CONTROLS);
 
-/** @param {number} knownVersion */
-export function stored(knownVersion) {
-  const { storage, cookies } = probe.stored(knownVersion);
+/** @type {(known: Pick<Request, "storage" | "draft">, hasNewFields: boolean) => object} */
+const storedSince = (known, hasNewFields) => {
+  const { storage, cookies } = probe.stored(known.storage);
+  const draft = known.draft === null ? null : draftChanges(known.draft, hasNewFields);
   // A blank or sandboxed frame has another origin than its address, and is not saved.
-  return { storage: storage?.origin === location.origin ? storage : null, cookies };
-}
+  return { storage: storage?.origin === location.origin ? storage : null, cookies, draft };
+};
+
+/** @param {Pick<Request, "storage" | "draft">} known */
+export const stored = (known) => storedSince(known, known.draft !== null && noteEdits());
 
 /** What the action has done that no outline shows. */
 function reaction() {
@@ -52,11 +58,12 @@ function reaction() {
 /** @type {(request: Request, pending: object[], missed: object | null) => object} */
 const look = (request, pending, missed) => {
   const isCurrent = request.lazy && !mayHaveChanged() && request.outline === reportedVersion();
+  const hasNewFields = request.draft !== null && noteEdits();
   const lines = isCurrent ? null : outline(request.outline);
   noteOutline();
   if (request.limit !== null) readAsResultOf(null);
   return {
-    ...stored(request.storage),
+    ...storedSince(request, hasNewFields),
     ...takeEffects(),
     ...(request.limit === null ? {} : reaction()),
     outline: lines,

@@ -23,6 +23,9 @@ export const probe = {
   /** @returns {Report & {unfollowed: string[], elementsChanged: boolean}} It wakes us at its next progress. */
   report: () => ask("probe", "report")?.value ?? NO_REPORT,
 
+  /** @type {(hold: {values: string[], isStrict: boolean} | null) => number} As `probe/holding.js` says. */
+  holdMessages: (hold) => ask("probe", "holdMessages", hold)?.value ?? 0,
+
   /** @returns {Facts[]} Those of the open action. */
   firedTimers: () => ask("probe", "firedTimers")?.value ?? [],
 

@@ -1,0 +1,142 @@
+"""Puts back what was entered into a page that has been reopened, and refuses an action if some of it is lost."""
+
+import asyncio
+
+from ...shared.errors import Code
+from ...shared.replies.records import Phrase, phrase
+from ...shared.tools import Tool, browser, devtools
+from ..addresses import origin_of
+from ..checkpoints.losses import all_lost
+from ..checkpoints.tabs import Page
+from ..errors import StepError
+from ..page.records import DocumentGone
+from ..sessions.tab_checkpoint import named_documents
+from ..tabs.tab import Tab
+from ..tabs.write_guard import SHORTEST_VALUE
+from .refilling import Perform, Refill
+from .step import Step
+
+GUARD_SECONDS = 60
+"""How long the guard outlasts the page's timers, if no action ends it sooner."""
+COPY_SECONDS = 5
+"""For the timers of a form's answer that is shown again."""
+_SCRIPTS_AND_FILES = (
+    browser.Evaluate,
+    browser.RunCode,
+    browser.CallPath,
+    browser.FileUpload,
+    browser.Drop,
+    devtools.EvaluateScript,
+    devtools.UploadFile,
+)
+_SOCKET_HELD = phrase(
+    "the fields have their values, but the page's messages about them were kept from its WebSocket, so its server "
+    "may not have them until they are entered again"
+)
+
+
+async def restore_page(step: Step, perform: Perform) -> None:
+    """For the current tab, if it has been reopened, or has come to a page of its rebuilt history."""
+    tab = step.focus.current
+    if not tab or tab.is_gone or tab.dialog:
+        return
+    checkpoint = step.session.saver.checkpoint_of(tab)
+    if checkpoint.has_waiting_pages:
+        await checkpoint.capture()
+    if checkpoint.is_due and checkpoint.visit and not tab.navigating:
+        page = checkpoint.state.page(checkpoint.visit.key)
+        is_loaded = not tab.has_failed_to_load
+        if any(draft.entries or draft.scrolls for draft in page.values()) and is_loaded:
+            with step.aside(tab) as inner:
+                checkpoint.add_losses(await _refill(inner, tab, page, perform))
+        elif tab.write_guard.is_up:
+            _relax_guard(step, tab, COPY_SECONDS)
+        if not is_loaded:
+            checkpoint.add_losses([loss for draft in page.values() for loss in all_lost(draft)])
+        checkpoint.put_back(is_loaded=is_loaded)
+        if losses := checkpoint.state.losses:
+            step.session.events.add("state_lost", losses=_listed(losses))
+    _tell_of_held_requests(step, tab)
+
+
+async def _refill(step: Step, tab: Tab, page: Page, perform: Perform) -> list[Phrase]:
+    typed = [entry.value or "" for draft in page.values() for entry in draft.entries if entry.kind != "checkbox"]
+    values = [value for value in typed if len(value) >= SHORTEST_VALUE and value not in ("true", "false")]
+    losses: list[Phrase] = []
+    timers_in = 0.0
+    await tab.write_guard.put_up(values, pins_page=True)
+    try:
+        await step.settler.settle(tab)
+        for name, draft in page.items():
+            document = named_documents(tab.view.documents()).get(name)
+            if not document:
+                losses += all_lost(draft)
+                continue
+            refill = Refill(step, tab, document, draft, perform)
+            try:
+                losses += await refill.run(values)
+                if await document.reader.drafts.hold_messages(values) and draft.entries:
+                    losses.append(_SOCKET_HELD)
+            except DocumentGone:
+                losses += all_lost(draft)
+            timers_in = max(timers_in, refill.timers_in)
+    finally:
+        _relax_guard(step, tab, timers_in)
+    return losses
+
+
+def _relax_guard(step: Step, tab: Tab, seconds: float) -> None:
+    # In a window, a person may go on with the page, and tells us nothing.
+    tab.write_guard.relax(seconds, GUARD_SECONDS if step.browser.spec.headless else 0)
+
+
+def _tell_of_held_requests(step: Step, tab: Tab) -> None:
+    if held := tab.write_guard.take_held():
+        step.session.events.add("writes_held", requests=[*held])
+
+
+def _take_storage_losses(step: Step, tab: Tab) -> list[Phrase]:
+    storage = step.session.contexts.of(tab).storage
+    losses: list[Phrase] = []
+    for origin in {origin_of(frame.url) for frame in tab.page.frames}:
+        if lost := storage.lost_in(origin):
+            losses += [phrase("{what} did not come back", what=what) for what in lost]
+            storage.acknowledge_loss(origin)
+    return losses
+
+
+def _listed(losses: list[Phrase]) -> Phrase:
+    listing = phrase("")
+    for loss in reversed(losses):
+        listing = phrase("\n- {loss}{rest}", loss=loss, rest=listing)
+    return listing
+
+
+async def check_nothing_lost(step: Step, tool: Tool) -> None:
+    """Before an action. From here on the page may write again."""
+    tab = step.focus.current
+    if not tab or tab.is_gone or tool.spec.read_only or not tool.spec.needs_page or isinstance(tool, browser.Batch):
+        return
+    checkpoint = step.session.saver.checkpoint_of(tab)
+    leaves = tool.spec.starts_afresh or isinstance(tool, browser.NavigateBack)
+    if tab.write_guard.is_up:
+        await asyncio.sleep(0 if leaves else min(tab.write_guard.strict_seconds, COPY_SECONDS))
+        await tab.write_guard.lift()
+        _tell_of_held_requests(step, tab)
+    if tab.write_guard.take_held_messages():
+        checkpoint.add_losses([_SOCKET_HELD])
+    if not leaves:
+        checkpoint.add_losses(_take_storage_losses(step, tab))
+    acts_in_page = tool.spec.sends_input or isinstance(tool, _SCRIPTS_AND_FILES)
+    if leaves:
+        checkpoint.forget_losses()
+        if checkpoint.is_due:
+            checkpoint.put_back(is_loaded=False)
+    elif acts_in_page and checkpoint.is_due:
+        problem = "Nothing was done, since the page is still being loaded anew, and what was entered is not back yet."
+        raise StepError(Code.STATE_LOST, problem + " Use {browser_wait_for} first.")
+    elif acts_in_page and (losses := checkpoint.losses_to_refuse_for()):
+        step.session.events.withdraw("state_lost")
+        await step.checks.show_page(tab)
+        template = "Nothing was done, since the page was loaded anew and is not as it was:{losses}\n"
+        raise StepError(Code.STATE_LOST, template + "Enter what is missing, then go on.", losses=_listed(losses))
