@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import random
 import sys
+import time
 from collections import defaultdict
 
 import pytest
@@ -16,6 +17,7 @@ from browserfleet.shared.home import Home
 from browserfleet.shared.settings import ClientSettings, SupervisorSettings
 from browserfleet.supervisor.fleet import lifecycle
 from browserfleet.supervisor.fleet.fleet import Fleet
+from browserfleet.supervisor.fleet.instance import Drain
 from browserfleet.supervisor.fleet.lifecycle import Event, State
 from browserfleet.supervisor.front.caller import Caller
 from browserfleet.supervisor.front.dispatcher import Dispatcher
@@ -119,7 +121,10 @@ class Exploration:
     async def drain(self):
         if len(self.fleet):
             then = self.random.choice([Event.RESTED, Event.RECYCLED])
-            self.random.choice(list(self.fleet))._begin_drain(then, "It was drained.")
+            instance = self.random.choice(list(self.fleet))
+            if instance.state is State.RUNNING:
+                instance._drain = Drain(then, "It was drained.", time.monotonic())
+                instance._move(Event.DRAIN)
 
     async def end_session(self):
         if sessions := list(self.fleet.sessions):
