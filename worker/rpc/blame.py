@@ -6,6 +6,7 @@ import statistics
 import time
 from collections import deque
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import psutil
 from playwright.async_api import Error, Page
@@ -33,6 +34,7 @@ PINGS_PER_SECOND = 5
 CRASH_SECONDS = 3
 """For how long a killed renderer's tabs are waited for. One that runs only a service worker has none."""
 FURTHER_CRASH_SECONDS = 0.5
+ANSWER_SECONDS = 1
 log = logging.getLogger(__name__)
 
 
@@ -103,18 +105,12 @@ class Blame:
 
     async def _kill(self, renderer: ProcessId, cause: Phrase) -> None:
         """Chromium does not say which tabs a process has, and a full one may not answer. They are those that crash."""
-        tabs = self._tabs()
-        by_page = {tab.page: tab for tab in tabs}
-        undecided: list[Tab] = []
+        by_page = {tab.page: tab for tab in await self._with_own_processes()}
         heard = asyncio.Event()
 
         def crashed(page: Page) -> None:
-            tab = by_page[page]
             heard.set()
-            if len(tabs[tab].members) > 1:
-                undecided.append(tab)
-            else:  # At once, before a call reloads it.
-                self._end(tab, cause)
+            self._end(by_page[page], cause)  # At once, before a call reloads it.
 
         for page in by_page:
             page.on("crash", crashed)
@@ -127,10 +123,29 @@ class Blame:
         finally:
             for page in by_page:
                 page.remove_listener("crash", crashed)
-        # Sessions on one profile can share a process. Then none is known to be at fault, and their tabs are reloaded.
-        if len({tabs[tab].pages.owner_of(tab) for tab in undecided}) == 1:
-            for tab in undecided:
-                self._end(tab, cause)
+
+    async def _with_own_processes(self) -> list[Tab]:
+        """On a profile, sessions can share a process. Then none is known to be at fault, and all are reloaded."""
+        tabs = self._tabs()
+        shared = [tab for tab, context in tabs.items() if len(context.members) > 1]
+        signs = dict(zip(shared, await asyncio.gather(*map(_signs_of_processes, shared)), strict=True))
+        owners = {tab: tabs[tab].pages.owner_of(tab) for tab in shared}
+
+        def may_share(tab: Tab) -> bool:
+            return tab in signs and any(owners[each] is not owners[tab] and signs[each] & signs[tab] for each in shared)
+
+        return [tab for tab in tabs if not may_share(tab)]
+
+
+async def _signs_of_processes(tab: Tab) -> set[str]:
+    """Two tabs with a sign in common may have a process in common."""
+    hosts = [urlsplit(frame.url).hostname for frame in tab.page.frames]
+    # Chromium puts a frame of another site into any process that has that site.
+    signs = {host for host in hosts[1:] if host and host != hosts[0]}
+    with ignoring("tabs in one stuck process are silent together", Error, TimeoutError):
+        async with asyncio.timeout(ANSWER_SECONDS):
+            return {*signs, (await tab.send("Runtime.getIsolateId"))["id"]}
+    return {*signs, ""}
 
 
 def _measure(pids: list[int]) -> list[_Renderer]:
