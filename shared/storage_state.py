@@ -146,7 +146,8 @@ def _origin(entries: Entries, origin: str, before: Json) -> Json:
     local = [{**old_items.get(name, {}), "name": name, "value": value} for name, value in pairs]
     now = {**before, "origin": origin, "localStorage": local}
     if items := entries.get(databases.PREFIX + origin):
-        old = {each["name"]: each for each in before.get("indexedDB") or []}
+        listed: list[Json] = before.get("indexedDB") or []
+        old = {each["name"]: each for each in listed}
         saved = {each["name"]: {**old.get(each["name"], {}), **each} for each in databases.from_items(items)}
         incomplete = databases.of_kind(items, "lost").keys() & old.keys()
         now["indexedDB"] = list({**saved, **{name: old[name] for name in incomplete}}.values())

@@ -98,11 +98,18 @@ async def test_writes_of_workers_frames_and_pages_that_leave_are_saved(bed, site
     ]
 
 
+async def test_a_key_generator_is_read_without_moving_it(agent, app):
+    await agent.go(app)
+    await run(agent, "(await connect('app', 1, db => db.createObjectStore('s', {autoIncrement: true}))).close()")
+    assert [await run(agent, "return inStore('app', s => s.add({}))") for _ in range(3)] == [1, 2, 3]
+
+
 async def test_saving_never_blocks_an_upgrade(agent, app):
     await agent.go(app)
     assert not await run(
         agent,
-        """await inStore('app', s => { for (let i = 0; i < 2000; i++) s.put('x'.repeat(500), i) });
+        """(await connect('app', 1, db => db.createObjectStore('s', {autoIncrement: true}))).close();
+        await inStore('app', s => { for (let i = 0; i < 2000; i++) s.put('x'.repeat(500), i) });
         for (let version = 2; version < 40; version++) {
           (await connect('app', version, (_, transaction) => transaction.objectStore('s').put(version, 0))).close();
           await new Promise(yes => setTimeout(yes, 40));

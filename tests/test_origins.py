@@ -90,6 +90,13 @@ async def test_a_document_that_no_request_brought_does_not_empty_its_origin(bed,
     assert await agent.js("({...localStorage})") == {"k": "v1", "own": "1"}
 
 
+async def test_an_init_script_finds_the_restored_storage(bed, site):
+    (script := bed.cwd / "init.js").write_text("if (origin.startsWith('http')) localStorage.k ??= 'default'")
+    agent = await bed.agent("--storage-state", write_state(bed, site, 1), "--init-script", script)
+    await agent.go(at(site, 0, site / "me"))
+    assert await agent.js("localStorage.k") == "v0"
+
+
 @pytest.mark.slow
 async def test_a_page_from_a_service_worker_finds_its_storage(bed, site):
     worker = site.script("""onfetch = event => event.request.url.endsWith('/served') && event.respondWith(

@@ -61,11 +61,6 @@ class Document:
     async def items(self) -> dict[str, str | None]:
         return {json.dumps(key): json.dumps(value) for key, value in await self.call("readItems")}
 
-    async def next_key(self, database: str, store: str) -> float:
-        """No script can read a key generator without a write."""
-        place = {"securityOrigin": self.origin, "databaseName": database, "objectStoreName": store}
-        return (await self._session.send("IndexedDB.getMetadata", place))["keyGeneratorValue"]
-
     async def delete_databases(self) -> None:
         """A script would have to wait for every page to close its connections."""
         await self._session.send("Storage.clearDataForOrigin", {"origin": self.origin, "storageTypes": "indexeddb"})

@@ -26,11 +26,12 @@ Written = dict[str, set[str]]
 """The stores of each database."""
 
 
-class _Store(msgspec.Struct):
+class _Store(msgspec.Struct, rename="camel"):
     reading: int
     count: int
     size: int
     unsavable: bool
+    next_key: float | None
 
 
 @dataclass
@@ -88,16 +89,18 @@ class Databases:
         self._news = []
         return news
 
-    async def restore(self, document: Document, *, is_late: bool) -> bool:
+    async def restore(self, document: Document, *, is_first: bool) -> bool:
         """Whether there was anything to put back."""
         part = PREFIX + document.origin
         items = self._saved.of(part)
         if not items:
             return False
         self._known.pop(document.origin, None)
-        if REPLACE in items or (is_late and not self.has_directory):  # A page that found none has made empty ones.
+        present: list[str] = await document.call("listDatabases")
+        # With no directory, those are the empty ones of an init script, or of a page that came too early.
+        if present and (REPLACE in items or (is_first and not self.has_directory)):
             await document.delete_databases()
-        present = await document.call("listDatabases")
+            present = []
         missing = {name: each for name, each in databases.of_kind(items, "schema").items() if name not in present}
         for name, schema in missing.items():
             records = [databases.records(items, name, store["name"]) for store in schema["stores"]]
@@ -155,13 +158,7 @@ class Databases:
             at = min(found["count"], known.too_large_at or found["count"])
             self._known[origin][name] = _Database(too_large_at=at if at > FEW_RECORDS else None)
         elif found["stores"] or found["schema"]["version"] != known.version or self._cause(origin, name) == "unread":
-            await self._add_generators(document, found)
             self._keep(origin, name, found, known, reading)
-
-    async def _add_generators(self, document: Document, found: dict[str, Any]) -> None:
-        for store in found["schema"]["stores"]:
-            if store["autoIncrement"]:
-                store["nextKey"] = await document.next_key(found["schema"]["name"], store["name"])
 
     def _keep(self, origin: str, name: str, found: dict[str, Any], before: _Database, reading: int) -> None:
         schema = found["schema"]
@@ -176,7 +173,12 @@ class Databases:
         for store in found["stores"]:
             start = databases.record_prefix(name, store["name"])
             changes |= {f"{start}{key}]": record for key, record in store["changes"]}
-            stores[store["name"]] = _Store(reading, store["count"], store["size"], store["unsavable"])
+            stores[store["name"]] = _Store(
+                reading, store["count"], store["size"], store["unsavable"], store.get("nextKey")
+            )
+        for store in schema["stores"]:
+            if next_key := stores[store["name"]].next_key:
+                store["nextKey"] = next_key
         self._known[origin][name] = _Database(schema["version"], stores)
         self._saved.update(PREFIX + origin, {**changes, databases.key("schema", name): json.dumps(schema)})
         self._note_loss(origin, name, "unsavable" if any(store.unsavable for store in stores.values()) else None)

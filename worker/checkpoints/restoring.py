@@ -20,7 +20,7 @@ from .watching import PageWatch
 RESTORE_SECONDS = 30
 ATTEMPTS = 2
 AT_ONCE = 4
-LISTING_SECONDS = 5
+LISTING_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
@@ -112,7 +112,8 @@ class Restorer:
         document = await page.visit(origin)
         items = [(json.loads(key), json.loads(value)) for key, value in self._saved.of(origin).items()]
         differed = await document.call("writeItems", items=items, keepOthers=origin in self._late)
-        had_databases = await self._databases.restore(document, is_late=origin in self._late)
+        is_first = origin in self._late or origin not in self._watch.visited
+        had_databases = await self._databases.restore(document, is_first=is_first)
         self._losses.pop(origin, None)
         if not differed:
             self.found_same.add(origin)

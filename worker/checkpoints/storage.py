@@ -178,7 +178,8 @@ class StorageMirror:
         if not (origin and self._follows):
             return
         if origin in self._restorer.pending:  # What it lacks has not been deleted.
-            if not whole:
+            # Before a visit, only an init script in the page that restores it can have written.
+            if not whole and origin in self._watch.visited:
                 self._saved.update(origin, {key: value for key, value in items.items() if value is not None})
             return
         if whole:

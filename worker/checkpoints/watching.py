@@ -54,10 +54,13 @@ class PageWatch:
 
     def _page_opened(self, page: Page) -> None:
         self._pages[page] = _Watched(self._tasks.spawn(self._attach(page), Error))
-        page.on("close", lambda _: self._pages.pop(page, None))
+        page.on("close", self._page_closed)
         page.on("framenavigated", self._navigated)
         for frame in page.frames:
             self._navigated(frame)
+
+    def _page_closed(self, page: Page) -> None:
+        self._pages.pop(page, None)
 
     async def _attach(self, page: Page) -> Any:
         def hear(event: dict[str, str]) -> None:

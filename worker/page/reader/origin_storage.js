@@ -5,12 +5,14 @@ import { TooLarge, decode, encode, isPlain } from "./clones.js";
  * @typedef {{name: string, keyPath?: string, keyPathArray?: string[]}} Keyed
  * @typedef {Keyed & {autoIncrement: boolean, nextKey?: number, indexes?: (Keyed & IDBIndexParameters)[]}} StoreSchema
  * @typedef {{name: string, version: number, stores: StoreSchema[]}} Schema
- * @typedef {{reading: number, count: number, size: number}} KnownStore
+ * @typedef {{reading: number, count: number, size: number, nextKey: number | null}} KnownStore
  * @typedef {{version: number, stores: Record<string, KnownStore>, changed: string[]}} Known
+ * @typedef {{name: string, known: Known | null, room: number, reading: number, tooLargeAt: number | null}} Request
+ *   `tooLargeAt` is a count of records from which on it is not worth reading.
  */
 
 const BATCH = 500;
-/** @type {Map<string, {reading: number, records: Map<string, string>}>} What was last sent of each store. */
+/** @type {Map<string, {reading: number, records: Map<string, string>, probed: boolean}>} What was last sent of each store. */
 const sent = new Map();
 
 /** @type {<T>(request: IDBRequest<T>) => Promise<T>} */
@@ -98,30 +100,83 @@ async function readStore(store, budget) {
   };
 }
 
-/** @type {(id: string, records: Map<string, string>, known: number | undefined, reading: number) => object} */
+/** @type {(id: string, records: Map<string, string>, known: number | undefined, reading: number) => {whole: boolean, changes: unknown[], probed: boolean}} */
 function differences(id, records, known, reading) {
   const last = sent.get(id);
   const before = last && last.reading === known ? last.records : null;
-  sent.set(id, { reading, records });
   const changed = [...records].filter(([key, text]) => before?.get(key) !== text);
   const removed = [...(before?.keys() ?? [])].filter((key) => !records.has(key)).map((key) => [key, null]);
-  return { whole: !before, changes: [...changed, ...removed] };
+  // The browser reports a probe of the key generator as a write. The reading that this causes must not probe again.
+  const probed = !before || !last?.probed || changed.length + removed.length > 0;
+  sent.set(id, { reading, records, probed });
+  return { whole: !before, changes: [...changed, ...removed], probed };
 }
 
 /**
- * The stores that have changed, all as of one moment. Null if the database is gone or is getting a new version.
- * @param {{name: string, known: Known | null, room: number, reading: number, tooLargeAt: number | null}} request
- *   `tooLargeAt` is a count of records from which on it is not worth reading.
+ * A generator shows its next key only to a write, which is taken back. Null if it has run out.
+ * @param {IDBTransaction} transaction
  */
-export async function readDatabase({ name, known, room, reading, tooLargeAt }) {
-  const opening = indexedDB.open(name);
+async function probeGenerator(transaction) {
+  const adding = transaction.objectStore(transaction.objectStoreNames[0]).add({});
+  const key = await done(adding).catch((error) => (error.name === "ConstraintError" ? null : Promise.reject(error)));
+  abort(transaction);
+  return key;
+}
+
+/** @param {IDBTransaction} transaction */
+function abort(transaction) {
+  try {
+    transaction.abort();
+  } catch {
+    // It has ended already.
+  }
+}
+
+/**
+ * The stores that have changed, all as of one moment. Null if the database is gone.
+ * @param {Request} request
+ * @returns {Promise<object | null>}
+ */
+export async function readDatabase(request) {
+  const opening = indexedDB.open(request.name);
   opening.onupgradeneeded = () => opening.transaction?.abort(); // It was deleted, and must not be made again.
   const database = await done(opening).catch((error) => (error.name === "AbortError" ? null : Promise.reject(error)));
   if (!database) return null;
+  /** @type {IDBTransaction[]} */
+  const transactions = [];
+  /** @type {Promise<unknown>[]} */
+  const ends = [];
+  let gaveWay = false;
+  // Only a connection that closes within this event spares the page a `blocked` event. One that is closing does not.
+  database.onversionchange = () => {
+    gaveWay = true;
+    transactions.forEach(abort);
+    database.close();
+  };
+  try {
+    return await readOpen(database, request, (names, mode) => {
+      const transaction = database.transaction(names, mode);
+      transactions.push(transaction);
+      ends.push(new Promise((resolve) => (transaction.oncomplete = transaction.onabort = resolve)));
+      return transaction;
+    });
+  } catch (error) {
+    if (!gaveWay) throw error;
+  } finally {
+    await Promise.all(ends);
+    database.close();
+  }
+  return readDatabase(request);
+}
+
+/**
+ * @param {IDBDatabase} database
+ * @param {Request} request
+ * @param {(names: string[], mode: IDBTransactionMode) => IDBTransaction} begin
+ */
+async function readOpen(database, { name, known, room, reading, tooLargeAt }, begin) {
   const names = [...database.objectStoreNames];
-  const transaction = names.length ? database.transaction(names) : null;
-  // A connection that is closing ends its transaction, and gives a page that upgrades no `blocked` event.
-  database.close();
+  const transaction = names.length ? begin(names, "readonly") : null;
   const stores = transaction ? names.map((each) => transaction.objectStore(each)) : [];
   const schema = { name, version: database.version, stores: stores.map(describe) };
   const counts = await Promise.all(stores.map((store) => done(store.count())));
@@ -139,7 +194,9 @@ export async function readDatabase({ name, known, room, reading, tooLargeAt }) {
     for (const [index, store] of due.entries()) {
       const { records, size, unsavable } = await rests[index]();
       const changes = differences(JSON.stringify([name, store.name]), records, had.get(store.name)?.reading, reading);
-      read.push({ name: store.name, count: counts[stores.indexOf(store)], size, unsavable, ...changes });
+      const probes = store.autoIncrement && changes.probed;
+      const nextKey = probes ? await probeGenerator(begin([store.name], "readwrite")) : had.get(store.name)?.nextKey;
+      read.push({ name: store.name, count: counts[stores.indexOf(store)], size, unsavable, nextKey, ...changes });
     }
     return { schema, count, stores: read };
   } catch (error) {
