@@ -111,7 +111,7 @@ class Seats:
 
     def opening(self, seat: Seat) -> wire.Opening:
         isolated = seat.saved.state.contexts
-        names = isolated if self.shared_owner else ["", *isolated]
+        names = [wire.TABS, *isolated] if self.shared_owner else [wire.TABS, "", *isolated]
         checkpoints = {name: self._store.checkpoints.load(self._owner(seat.session.id, name)) for name in names}
         return wire.Opening(state=seat.saved.state, checkpoints=checkpoints)
 

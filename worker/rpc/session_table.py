@@ -15,6 +15,7 @@ from ...shared.tasks import Tasks
 from ..browser.browser import Browser
 from ..browser.context import Context
 from ..checkpoints.slices import slices
+from ..checkpoints.tabs import SavedTabStates
 from ..errors import plain_message
 from ..sessions.files import Files
 from ..sessions.session import BrowsingSession
@@ -66,10 +67,15 @@ class SessionTable:
             if self._browser.is_intact() and not self._is_frozen:
                 self._channel.tell(wire.Seated(name, state))
 
+        def report_tab_states(changes: wire.Changes) -> None:
+            if self._browser.is_intact() and not self._is_frozen:
+                report_stored(self._channel, name, wire.TABS, changes)
+
         self._browser.note_session()
         context = self._browser.shared or await open_context("")
         files = Files(self._channel, name, self._folder)
-        return BrowsingSession(context, files, opening.state, report_tabs, open_context)
+        states = SavedTabStates(opening.checkpoints.pop(wire.TABS, wire.Checkpoint()).entries, report_tab_states)
+        return BrowsingSession(context, files, opening.state, report_tabs, open_context, states)
 
     async def end(self, name: str) -> None:
         if opening := self._opening.pop(name, None):
@@ -95,12 +101,15 @@ class SessionTable:
         notices: list[wire.Stored | wire.Seated] = [
             wire.Seated(name, each.saver.saved) for name, each in self.open.items()
         ]
+        for name, each in self.open.items():
+            notices.append(wire.Stored(name, each.saver.states.everything(), whole=True, context=wire.TABS))
         for session, name, context in self._contexts():
             entries: wire.Changes = {origin: {**items} for origin, items in context.storage.everything().items()}
             notices.append(wire.Stored(session, entries, whole=True, context=name))
         return notices
 
     async def save_storage(self) -> None:
+        await asyncio.gather(*(session.save_what_a_person_entered() for session in self.open.values()))
         for _, _, context in self._contexts():
             with ignoring("what is unread stays marked for the next sweep", Error, TimeoutError):
                 # Chromium reports the main frame's storage; other frames may live in other processes.

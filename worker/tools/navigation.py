@@ -72,7 +72,15 @@ def _failure(step: Step, tab: Tab, url: str, problem: str) -> FleetError:
 async def move_in_history(step: Step, tab: Tab, distance: int) -> None:
     history = await tab.send("Page.getNavigationHistory")
     index = history["currentIndex"] + distance
-    if not 0 <= index < len(history["entries"]):
+    is_built = 0 <= index < len(history["entries"])
+    if not is_built and step.session.saver.checkpoint_of(tab).has_unbuilt(distance):
+        step.focus.let_go()
+        step.report.act("navigated")
+        successor = await step.session.reopener.go_beyond_history(tab, distance)
+        step.focus.fix_on(successor)
+        await step.settler.settle(successor)
+        return
+    if not is_built:
         direction = "earlier" if distance < 0 else "later"
         raise StepError(
             Code.NAVIGATION_FAILED, "This tab has no {direction} page. Use {browser_navigate}.", direction=direction
