@@ -39,6 +39,8 @@ async def serve(boot: wire.Boot) -> None:
         service = Service(boot, driver)
         print(service.endpoint, flush=True)
         await service.run()
+    except BrokenPipeError:
+        log.info("The supervisor ended before it learnt where this worker listens")
     except Exception:
         log.exception("The worker failed")
         code = 1
