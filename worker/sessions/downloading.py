@@ -80,7 +80,3 @@ class SessionDownloads:
 
 def _call_soon(callback: Callable[[], None]) -> None:
     asyncio.get_running_loop().call_soon(callback)
-
-
-async def save_download(tab: Tab, download: Download, files: Files, events: Events) -> None:
-    await SessionDownloads(files, events, []).save(tab, download)
