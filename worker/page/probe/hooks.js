@@ -27,7 +27,7 @@ export function attempt(work) {
 /** @type {(original: any, traps: ProxyHandler<any>) => any} */
 const proxy = (original, traps) => {
   const replacement = new Proxy(original, bare(traps));
-  originals.set(replacement, original);
+  originals.set(replacement, originals.get(original) ?? original);
   return replacement;
 };
 
