@@ -155,10 +155,10 @@ async def test_a_page_over_the_memory_budget_loses_its_tab_and_no_one_else_anyth
     remembered = await quiet.js("remembered")
     await greedy.go(site / "me")
     hog = site.page(HOG, elsewhere=True)
-    await greedy.tabs(action="new", url=hog)
+    _, opening = await greedy.attempt("browser_tabs", action="new", url=hog)  # On a slow machine it ends in this call.
 
     async def ended():
-        reply = await greedy.tabs(action="list")
+        reply = opening if "not reopened" in opening else await greedy.tabs(action="list")
         return "not reopened" in reply and reply
 
     assert re.search(rf"it held [\d,]+ MB.*memory budget.*{hog}", (await eventually(ended)).text)
