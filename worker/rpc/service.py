@@ -10,6 +10,7 @@ from playwright.async_api import Error, Playwright
 
 from ...shared import system, wire
 from ...shared.channel import Channel
+from ...shared.errors import Code, FleetError
 from ...shared.home import write_atomically
 from ...shared.ignoring import ignoring
 from ...shared.replies.records import StepResult
@@ -65,7 +66,9 @@ class Service:
                 return wire.Health(browser_answers=await self._browser_answers())
             case wire.Launch():
                 report = functools.partial(report_stored, self._channel, None, "")
-                self._browser, launched = await Browser.launch(await self._driver, message, self._folder, report)
+                self._browser, launched = await Browser.launch(
+                    await self._started_driver(), message, self._folder, report
+                )
                 self._sessions = SessionTable(self._browser, self._channel, self._folder, self._tasks)
                 self._tasks.spawn(self._watch_browser(self._browser))
                 self._tasks.spawn(self._sweep(self._browser, self._sessions))
@@ -97,6 +100,12 @@ class Service:
                 return clean
             case wire.Abandon():
                 return self._hear(message)
+
+    async def _started_driver(self) -> Playwright:
+        try:
+            return await self._driver
+        except Exception as error:  # Playwright raises a bare one when its pipe closes.
+            raise FleetError(Code.LAUNCH_FAILED, f"The Playwright driver died as it started: {error}.") from error
 
     def _hear(self, notice: wire.ToWorker) -> None:
         if isinstance(notice, wire.Abandon):
