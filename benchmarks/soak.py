@@ -5,8 +5,8 @@ uv run python benchmarks/soak.py [--minutes 30]
 
 import asyncio
 import contextlib
-import itertools
 import json
+import math
 import sys
 import tempfile
 import time
@@ -17,6 +17,7 @@ import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from chaos import Chaos
+from chaos_faults import FLEET_WIDE
 from figures import percentile, table
 from harness import Bed, Site
 from harness.bed import megabytes
@@ -90,25 +91,21 @@ class Gauges:
 
 async def measure(minutes, out):
     with tempfile.TemporaryDirectory() as folder:
-        bed, end = Bed(Path(folder)), time.monotonic() + 60 * minutes
-        chaos, gauges = Chaos(bed, Site(), seed=1), Gauges(bed)
-
-        def plan(agents):
-            """The supervisor is spared, since a new one would hide what the old one had leaked."""
-            for fault, agent, _ in itertools.takewhile(lambda _: time.monotonic() < end, chaos.plan(10**9, agents)):
-                if fault not in ("kill supervisor", "kill everything"):
-                    yield fault, agent, FAULT_SECONDS
-
+        bed = Bed(Path(folder))
+        # The supervisor is spared, since a new one would hide what the old one had leaked.
+        chaos = Chaos(bed, Site(), seed=1, agents=10, pace=FAULT_SECONDS, most_rest=4, spared=FLEET_WIDE)
+        gauges = Gauges(bed)
+        asyncio.get_running_loop().call_later(60 * minutes, chaos.stop)
         reading = asyncio.create_task(gauges.keep_reading())
         try:
-            await chaos.run(plan, count=10)
+            await chaos.run(math.inf)
         finally:
             reading.cancel()
             await bed.close()
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(gauges.plot(minutes))
     print(gauges.thirds())
-    return chaos.report()
+    return chaos.ledger.report()
 
 
 @click.command()

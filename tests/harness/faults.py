@@ -4,6 +4,7 @@ import contextlib
 import signal
 
 import psutil
+from browserfleet.supervisor.link import Address
 
 from .bed import eventually, is_alive
 
@@ -29,6 +30,31 @@ async def renderers(agent):
     return _with_argument(await victim(agent, "browser"), "--type=renderer")
 
 
+def family_of(bed, worker_pid, name):
+    """A worker, its driver, its browser or its renderers, as far as they run. No supervisor is asked."""
+    with contextlib.suppress(psutil.Error):
+        worker = psutil.Process(worker_pid)
+        if f"bf-{bed.home.tag}-" not in worker.cwd():  # The pid has gone to another process.
+            return []
+        if name == "renderer":
+            return _with_argument(worker, "--type=renderer")
+        found = [worker]
+        for _ in range(["worker", "driver", "browser"].index(name)):
+            found = [child for parent in found for child in parent.children()][:1]
+        return found
+    return []
+
+
+def supervisor_of(bed):
+    """None if there is none. It need not be answering."""
+    with contextlib.suppress(psutil.Error):
+        if address := Address.of(bed.home):
+            process = psutil.Process(address.pid)
+            if process.environ().get("BROWSERFLEET_HOME") == str(bed.home.root):
+                return process
+    return None
+
+
 def has_ended(process):
     """Linux shows a zombie once the first thread has ended, but tells waiters only after the last."""
     with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):
@@ -44,7 +70,7 @@ async def kill(agent, name):
 
 
 def kill_everything(bed):
-    processes = [psutil.Process(bed.status()["pid"]), *bed.processes()]
+    processes = [*filter(None, [supervisor_of(bed)]), *bed.processes()]
     for number in (signal.SIGSTOP, signal.SIGKILL):  # Stopped first, so that none can react to another's death.
         for process in processes:
             with contextlib.suppress(psutil.NoSuchProcess):
