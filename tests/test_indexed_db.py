@@ -98,10 +98,13 @@ async def test_writes_of_workers_frames_and_pages_that_leave_are_saved(bed, site
     ]
 
 
-async def test_a_key_generator_is_read_without_moving_it(agent, app):
+async def test_a_key_generator_is_saved_without_moving_it(agent, shared_bed, app):
     await agent.go(app)
     await run(agent, "(await connect('app', 1, db => db.createObjectStore('s', {autoIncrement: true}))).close()")
     assert [await run(agent, "return inStore('app', s => s.add({}))") for _ in range(3)] == [1, 2, 3]
+    for key in range(4, 9):  # No record is left to show that it has moved.
+        await run(agent, f"await inStore('app', s => (s.add(1), s.delete({key})))")
+        assert shared_bed.query("SELECT 1 FROM jar_entries WHERE value LIKE ?", f'%"nextKey": {key + 1}}}%')
 
 
 async def test_saving_never_blocks_an_upgrade(agent, app):

@@ -99,7 +99,7 @@ async def test_an_init_script_finds_the_restored_storage(bed, site):
 
 @pytest.mark.slow
 async def test_a_page_from_a_service_worker_finds_its_storage(bed, site):
-    worker = site.script("""onfetch = event => event.request.url.endsWith('/served') && event.respondWith(
+    worker = site.script("""onfetch = event => !event.request.url.endsWith('/served') || event.respondWith(
       new Response('<script>document.write("Token " + localStorage.token)</script>', {headers: {'content-type': 'text/html'}}))""")
     agent = await bed.agent()
     launched = await agent.on_profile("p")

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,8 +22,8 @@ _CAUSES: dict[Cause, Phrase] = {
     "unread": phrase("its last changes could not be read"),
     "refused": phrase("the browser refused some of its data"),
 }
-Written = dict[str, set[str]]
-"""The stores of each database."""
+Written = dict[str, Counter[str]]
+"""For each database, how often a write to each store was heard of."""
 
 
 class _Store(msgspec.Struct, rename="camel"):
@@ -71,7 +71,7 @@ class Databases:
     def mark(self, origin: str, database: str | None, store: str) -> None:
         written = self.unread.setdefault(origin, {})
         if database is not None:
-            written.setdefault(database, set()).add(store)
+            written.setdefault(database, Counter())[store] += 1
 
     def lost_in(self, origin: str) -> list[Phrase]:
         untold = databases.of_kind(self._saved.of(PREFIX + origin), "untold")
@@ -120,8 +120,8 @@ class Databases:
         marks = {databases.key("lost", name): json.dumps("unread") for name in names if name not in lost}
         self._saved.update(PREFIX + origin, marks)
 
-    async def read(self, document: Document) -> None:
-        """A failure leaves the origin unread."""
+    async def read(self, document: Document, listeners: int) -> None:
+        """Each of the `listeners` has heard of every write. A failure leaves the origin unread."""
         origin = document.origin
         written = self.unread.pop(origin, {})
         try:
@@ -131,14 +131,15 @@ class Databases:
                 self._forget(origin, name, None)
             # Those that are too large come last, and get the room that is left.
             for name in sorted(names, key=lambda name: databases.key("lost", name) in items):
-                await self._read_database(document, name, written.get(name, set()))
+                writes = {store: heard / max(listeners, 1) for store, heard in written.get(name, Counter()).items()}
+                await self._read_database(document, name, writes)
         except BaseException:
             for name, stores in written.items():
-                self.unread.setdefault(origin, {}).setdefault(name, set()).update(stores)
+                self.unread.setdefault(origin, {}).setdefault(name, Counter()).update(stores)
             self.unread.setdefault(origin, {})
             raise
 
-    async def _read_database(self, document: Document, name: str, changed: set[str]) -> None:
+    async def _read_database(self, document: Document, name: str, writes: dict[str, float]) -> None:
         origin = document.origin
         known = self._known[origin].get(name, _Database())
         others = [each for other, each in self._known[origin].items() if other != name]
@@ -146,7 +147,7 @@ class Databases:
         found = await document.call(
             "readDatabase",
             name=name,
-            known={"version": known.version, "stores": msgspec.to_builtins(known.stores), "changed": [*changed]},
+            known={"version": known.version, "stores": msgspec.to_builtins(known.stores), "changed": writes},
             room=MOST_MEGABYTES * 2**20 - sum(store.size for each in others for store in each.stores.values()),
             reading=reading,
             tooLargeAt=known.too_large_at,

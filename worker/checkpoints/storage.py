@@ -272,12 +272,13 @@ class StorageMirror:
         self._last_reading = time.monotonic() - began
 
     async def _read_databases_of(self, origin: str) -> None:
+        listeners = self._watch.listeners(origin)
         if document := await self._watch.document_of(origin):
             with ignoring("the page has left meanwhile", Error):
-                await self._databases.read(document)
+                await self._databases.read(document, listeners)
                 return
         async with self._offline.one() as page:
-            await self._databases.read(await page.visit(origin))
+            await self._databases.read(await page.visit(origin), listeners)
 
     def everything(self) -> Entries:
         return {part: dict(items) for part, items in {**self._saved.entries, COOKIES: self._cookies.entries()}.items()}

@@ -103,6 +103,9 @@ class PageWatch:
             watched.tracking[origin] = self._tasks.spawn(track(), Error)
         return watched.tracking[origin]
 
+    def listeners(self, origin: str) -> int:
+        return sum(origin in watched.tracking for watched in self._pages.values())
+
     def track_open_pages(self) -> None:
         """For when more origins are wanted."""
         for page in self._pages:

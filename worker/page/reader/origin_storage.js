@@ -6,7 +6,7 @@ import { TooLarge, decode, encode, isPlain } from "./clones.js";
  * @typedef {Keyed & {autoIncrement: boolean, nextKey?: number, indexes?: (Keyed & IDBIndexParameters)[]}} StoreSchema
  * @typedef {{name: string, version: number, stores: StoreSchema[]}} Schema
  * @typedef {{reading: number, count: number, size: number, nextKey: number | null}} KnownStore
- * @typedef {{version: number, stores: Record<string, KnownStore>, changed: string[]}} Known
+ * @typedef {{version: number, stores: Record<string, KnownStore>, changed: Record<string, number>}} Known `changed` counts writes.
  * @typedef {{name: string, known: Known | null, room: number, reading: number, tooLargeAt: number | null}} Request
  *   `tooLargeAt` is a count of records from which on it is not worth reading.
  */
@@ -185,7 +185,8 @@ async function readOpen(database, { name, known, room, reading, tooLargeAt }, be
 
   const budget = { room };
   const had = new Map(Object.entries(known?.version === database.version ? known.stores : {}));
-  const due = stores.filter((store, index) => had.get(store.name)?.count !== counts[index] || known?.changed.includes(store.name));
+  const writes = new Map(Object.entries(known?.changed ?? {}));
+  const due = stores.filter((store, index) => had.get(store.name)?.count !== counts[index] || writes.has(store.name));
   for (const store of stores) if (!due.includes(store)) budget.room -= had.get(store.name)?.size ?? 0;
   try {
     const rests = [];
@@ -194,7 +195,7 @@ async function readOpen(database, { name, known, room, reading, tooLargeAt }, be
     for (const [index, store] of due.entries()) {
       const { records, size, unsavable } = await rests[index]();
       const changes = differences(JSON.stringify([name, store.name]), records, had.get(store.name)?.reading, reading);
-      const probes = store.autoIncrement && changes.probed;
+      const probes = store.autoIncrement && (changes.probed || (writes.get(store.name) ?? 0) > 1);
       const nextKey = probes ? await probeGenerator(begin([store.name], "readwrite")) : had.get(store.name)?.nextKey;
       read.push({ name: store.name, count: counts[stores.indexOf(store)], size, unsavable, nextKey, ...changes });
     }
