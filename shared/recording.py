@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import msgspec
 
+from .cards import is_card_number
 from .errors import Code
 from .outcomes import Facts, RecordedReply, describe
 from .replies.layout import render
@@ -23,11 +24,6 @@ _CARD_FIELD_VALUE = re.compile(r"\d{3,4}|\d\d ?/ ?\d\d(?:\d\d)?|\d(?:[ -]?\d){11
 _FIELDS = ("textbox", "spinbutton")
 
 
-def _is_card_number(digits: str) -> bool:
-    doubled = (sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
-    return 13 <= len(digits) <= 19 and digits[0] in "23456" and sum(doubled) % 10 == 0
-
-
 def _without_card(run: re.Match[str]) -> str:
     """A card number may stand beside other numbers, such as its expiry date."""
     groups = _GROUP.findall(run[0].replace("%20", " "))
@@ -35,7 +31,7 @@ def _without_card(run: re.Match[str]) -> str:
         digits = ""
         for group in groups[start : start + 19]:
             digits += group
-            if len(digits) >= 13 and _is_card_number(digits):
+            if len(digits) >= 13 and is_card_number(digits):
                 return MASK
     return run[0]
 
@@ -49,7 +45,7 @@ def _scrubbed(value: Any, mask: Masker, *, has_own_keys: bool = True) -> Any:
     match value:
         case str():
             return without_cards(mask.page_text(value))
-        case int() if _is_card_number(str(abs(value))):
+        case int() if is_card_number(str(abs(value))):
             return MASK
         case list():
             return [_scrubbed(each, mask, has_own_keys=has_own_keys) for each in cast(list[Any], value)]

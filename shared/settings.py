@@ -141,7 +141,7 @@ class SupervisorSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         float, Meta(ge=0, description="Idle seconds until a headless instance sleeps; 0 is never.")
     ] = 900
     memory_budget: Annotated[
-        int, Meta(ge=0, description="MB above which a headless instance is recycled; 0 is never.")
+        int, Meta(ge=0, description="MB above which a headless instance loses a tab or is recycled; 0 is never.")
     ] = 4_096
     output_limit: Annotated[int, Meta(gt=0, description="MB kept under the home's output/; oldest go first.")] = 2_048
     log_level: Annotated[LogLevel, Meta(description="How much the supervisor and its workers log.")] = "warning"

@@ -33,7 +33,7 @@ async def test_logins_settings_and_tabs_survive_each_kill(bed, site, profile):
         old = bed.processes()
         await kill(agent, name)
         page = await agent.snapshot()
-        assert f"User u{round}" in page and name in page and "form input" in page
+        assert f"User u{round}" in page and name in page and "page memory" in page
         reply = await agent.evaluate(function="() => [{...localStorage}, document.cookie, innerWidth]")
         assert reply.value == [{f"k{round}": "v"}, f"script={round}", 640] and "restarted" not in reply
         assert not any(map(is_alive, old))
@@ -100,16 +100,22 @@ async def test_a_reopened_page_is_drawn_before_the_call_runs(bed, site):
     assert await agent.js("document.querySelector('h1')?.innerText") == "Drawn"
 
 
-async def test_a_checkpoint_is_written_only_on_change(agent, shared_bed, site):
+async def test_a_checkpoint_is_written_only_on_change(bed, site):
+    agent = await bed.agent()
     await agent.go(site / "login?user=still")
-    await agent.js("localStorage.a = 1")
-    with contextlib.closing(sqlite3.connect(shared_bed.home.registry)) as registry:
-        version = registry.execute("PRAGMA data_version").fetchone()
-        await agent.go(site / "me")
-        await agent.js("localStorage.a = 1")
-        assert registry.execute("PRAGMA data_version").fetchone() == version
-        await agent.js("localStorage.a = 2")
-        assert registry.execute("PRAGMA data_version").fetchone() != version
+    await agent.go(site.page("<input aria-label=Draft>"))
+    await agent.type(element="Draft", text="unsaved")
+    await agent.js("localStorage.a = sessionStorage.a = 1")
+    with contextlib.closing(sqlite3.connect(bed.home.registry, isolation_level=None)) as registry:
+        registry.execute("CREATE TABLE writes (key)")
+        for change in ("INSERT", "UPDATE"):
+            registry.execute(
+                f"CREATE TRIGGER on_{change} AFTER {change} ON jar_entries BEGIN INSERT INTO writes VALUES (new.key); END"
+            )
+    await agent.js("fetch('/me').then(() => localStorage.a = sessionStorage.a = 1)")
+    assert not bed.query("SELECT * FROM writes")
+    await agent.js("localStorage.a = 2")
+    assert bed.query("SELECT * FROM writes") == [('"a"',)]
 
 
 async def test_an_interrupted_action_is_not_replayed_and_a_post_not_resent(bed, site):
@@ -186,14 +192,14 @@ async def test_a_machine_that_sleeps_restarts_nothing(bed):
 async def test_a_new_supervisor_adopts_the_workers(bed, site, mode):
     agent = await bed.agent(mode=mode)
     page = await agent.go(
-        site.page(f"<input aria-label=Draft><button onclick=\"fetch('/slow?ms=20000&{mode}')\">Send</button>")
+        site.page(f"<input aria-label=Draft><button onclick=\"fetch('/slow?ms=3000&{mode}')\">Send</button>")
     )
     await agent.type(ref=page.ref("Draft"), text="unsaved")
     before, supervisor = await agent.instance(), bed.status()["pid"]
-    open_call = asyncio.create_task(agent.fails("outcome_unknown", "browser_click", element="Send"))
-    await eventually(lambda: site.hits["GET", f"/slow?ms=20000&{mode}"])
+    open_call = asyncio.create_task(agent.click(element="Send"))
+    await eventually(lambda: site.hits["GET", f"/slow?ms=3000&{mode}"])
     os.kill(supervisor, signal.SIGKILL)
-    await open_call
+    assert "Clicked" in await open_call and site.hits["GET", f"/slow?ms=3000&{mode}"] == 1
     assert (await agent.evaluate(function="field => field.value", ref=page.ref("Draft"))).value == "unsaved"
     assert await agent.instance() == before and bed.status()["pid"] != supervisor
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import packages
+from harness.faults import kill
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 SOURCES = Path(__file__).with_name("apps") / "widgets"
@@ -122,3 +123,31 @@ async def test_an_editor_is_read_whole(agent, open_kit, editor):
     await agent.type(element="Text", text=text)
     assert text in await agent.read(element="Text")
     assert "may hold more" in await agent.read()
+
+
+@pytest.mark.linux
+class TestAfterACrash:
+    @pytest.fixture
+    async def agent(self, bed):
+        return await bed.agent()
+
+    @pytest.mark.parametrize("kit", DROPDOWNS)
+    async def test_the_app_has_its_choices_and_sliders_again(self, agent, open_kit, kit):
+        await open_kit(kit)
+        for name in DROPDOWNS[kit].split():
+            is_several = await agent.js(f"Array.isArray(held.{name.lstrip('#')})")
+            field = {"ref": name} if name.startswith("#") else {"element": name}
+            await agent.select_option(**field, values=["Apple", "Quince"] if is_several else ["Apple"])
+        if kit in SLIDERS:
+            await agent.fill_form(fields=[{"name": "Level", "value": "73"}])
+        before = await agent.js("held")
+        await kill(agent, "browser")
+        assert await agent.js("held") == before
+
+    @pytest.mark.parametrize("editor", [*CODE_EDITORS, "quill", "tiptap", "lexical", "tinymce"])
+    async def test_an_editor_has_its_text_again(self, agent, open_kit, editor):
+        await open_kit(editor)
+        text = "\n".join(f"line({number}) <b>" for number in range(200))
+        await agent.type(**({"ref": "#app"} if editor == "ace" else {"element": "Text"}), text=text)
+        await kill(agent, "browser")
+        assert await agent.js("text()") == text

@@ -30,7 +30,7 @@ from .unclaimed import record_unclaimed
 
 MOST_PLACEMENTS = 3
 LOST = (
-    "Logins, tabs and what was typed come back, unless a reply says otherwise; page memory and earlier refs are lost."
+    "Logins, tabs and form input come back, unless a reply says otherwise; page memory and earlier refs are lost."
 )
 log = logging.getLogger(__name__)
 

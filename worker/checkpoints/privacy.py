@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import msgspec
 
+from ...shared.cards import is_card_number
 from ..page.drafts import Entry
 
 _WHOLE_NUMBER = re.compile(r"\s*[2-6](?:[ .-]?\d){12,18}\s*")
@@ -16,15 +17,9 @@ _CODE_OR_EXPIRY = re.compile(r"\d{3,4}|\d\d? ?[/.-] ?\d\d(\d\d)?|\d{4}-\d\d")
 _GROUP = re.compile(r"\d{4}")
 
 
-def _passes_luhn(number: str) -> bool:
-    digits = [int(character) for character in reversed(number) if character.isdecimal()]
-    doubled = [sum(divmod(2 * digit, 10)) for digit in digits[1::2]]
-    return (sum(digits[::2]) + sum(doubled)) % 10 == 0
-
-
 def has_card_number(text: str) -> bool:
     numbers = [text] if _WHOLE_NUMBER.fullmatch(text) else _NUMBER_IN_TEXT.findall(text)
-    return any(map(_passes_luhn, numbers))
+    return any(is_card_number("".join(filter(str.isdecimal, number))) for number in numbers)
 
 
 def is_confidential(text: str, secrets: Collection[str]) -> bool:

@@ -126,8 +126,10 @@ class SavedTabStates:
 
     ORIGIN = "tabs"
 
-    def __init__(self, entries: Entries, report: Callable[[Changes], None]) -> None:
+    def __init__(self, entries: Entries, report: Callable[[Changes], None], is_intact: Callable[[], bool]) -> None:
         self._report = report
+        self._is_intact = is_intact
+        self._reported: dict[str, str | None] = {**entries.get(self.ORIGIN, {})}
         by_tab: dict[int, dict[str, str]] = {}
         for key, value in entries.get(self.ORIGIN, {}).items():
             number, _, name = key.partition(" ")
@@ -139,6 +141,8 @@ class SavedTabStates:
 
     def save(self, states: dict[int, SavedTabState]) -> None:
         """Those of all tabs that are open. A new tab may have the number of a closed one."""
+        if not self._is_intact():  # A dying browser takes its pages apart, which is no change to keep.
+            return
         changes: dict[str, str | None] = {}
         for number, old in self._states.items():
             if states.get(number) is not old:
@@ -146,9 +150,13 @@ class SavedTabStates:
         for number, state in states.items():
             changes |= {f"{number} {name}": value for name, value in state.take_changes().items()}
         self._states = states
+        for key, value in changes.items():
+            if value is None:
+                self._reported.pop(key, None)
+            else:
+                self._reported[key] = value
         if changes:
             self._report({self.ORIGIN: changes})
 
     def everything(self) -> Changes:
-        states = self._states.items()
-        return {self.ORIGIN: {f"{number} {name}": text for number, each in states for name, text in each.items.items()}}
+        return {self.ORIGIN: {**self._reported}}

@@ -63,18 +63,18 @@ class SessionTable:
             report = functools.partial(report_stored, self._channel, name, context)
             return await self._browser.private_context(opening.checkpoints.pop(context, wire.Checkpoint()), report)
 
-        def report_tabs(state: wire.SeatState) -> None:
-            if self._browser.is_intact() and not self._is_frozen:
-                self._channel.tell(wire.Seated(name, state))
+        def is_intact() -> bool:
+            return self._browser.is_intact() and not self._is_frozen
 
-        def report_tab_states(changes: wire.Changes) -> None:
-            if self._browser.is_intact() and not self._is_frozen:
-                report_stored(self._channel, name, wire.TABS, changes)
+        def report_tabs(state: wire.SeatState) -> None:
+            if is_intact():
+                self._channel.tell(wire.Seated(name, state))
 
         self._browser.note_session()
         context = self._browser.shared or await open_context("")
         files = Files(self._channel, name, self._folder)
-        states = SavedTabStates(opening.checkpoints.pop(wire.TABS, wire.Checkpoint()).entries, report_tab_states)
+        saved = opening.checkpoints.pop(wire.TABS, wire.Checkpoint()).entries
+        states = SavedTabStates(saved, functools.partial(report_stored, self._channel, name, wire.TABS), is_intact)
         return BrowsingSession(context, files, opening.state, report_tabs, open_context, states)
 
     async def end(self, name: str) -> None:

@@ -13,10 +13,11 @@ from urllib.parse import urldefrag, urlsplit
 from playwright.async_api import Error
 
 from ...shared.ignoring import ignoring
-from ...shared.replies.records import Phrase, phrase
+from ...shared.replies.records import phrase
 from ..addresses import BLANK, origin_of
 from ..browser.context import Context
 from ..checkpoints.tabs import TOP, Answer, Area, Visit
+from ..errors import plain_message
 from ..tabs.devtools import Json
 from ..tabs.tab import Tab
 from ..tabs.write_guard import past_service_workers
@@ -46,17 +47,33 @@ class Rebuild:
         self._context = context
         self._is_loading = False
 
-    async def restore_session_storage(self) -> list[Phrase]:
-        """An area is filled when a page first comes to it, before that page's scripts. Gives what is lost."""
-        losses: list[Phrase] = []
+    async def run(self) -> None:
+        """Ends once the tab has its current page, which may still be loading."""
+        await self._restore_session_storage()
+        if not (visit := self._checkpoint.visit):
+            return
+        if "file:" in visit.url:
+            await self._context.guard_files()
+        if visit.is_posted:
+            await self._tab.write_guard.put_up(pins_page=False)
+        try:
+            await self._load()
+        except Error as error:
+            if not self._tab.is_gone:
+                loss = phrase("the tab could not be brought back to its page: {cause:200}", cause=plain_message(error))
+                self._checkpoint.add_losses([loss])
+            raise
+
+    async def _restore_session_storage(self) -> None:
+        """An area is filled when a page first comes to it, before that page's scripts."""
         for area, saved in self._state.session_storage().items():
             items = {key: value for key, value in saved.items() if value is not None}
             for key in saved.keys() - items.keys():
-                losses.append(phrase("sessionStorage's {key:q80} held a secret, and so was not stored", key=key))
+                loss = phrase("sessionStorage's {key:q80} held a secret, and so was not stored", key=key)
+                self._checkpoint.add_losses([loss])
                 self._state.remove_session_item(area, key)
             self._tab.session_storage.begin_with(area, items)
             await self._fill_once(area, items)
-        return losses
 
     async def _fill_once(self, area: Area, items: dict[str, str]) -> None:
         page = self._tab.page
@@ -75,8 +92,7 @@ class Rebuild:
 
         self._tab.tasks.spawn(withdraw(), Error)
 
-    async def load(self) -> None:
-        """Ends once the tab is on its way to its current page."""
+    async def _load(self) -> None:
         tab = self._tab
         history = self._state.history
         current = history.visits[history.current]

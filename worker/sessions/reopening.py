@@ -37,10 +37,17 @@ class Reopener:
         self.is_done = False
         """Until then the saved state is the truth, and not the tabs that are open."""
         self._reloads: WeakKeyDictionary[Tab, int] = WeakKeyDictionary()
+        self._loading: dict[Tab, asyncio.Task[None]] = {}
+
+    def is_loading(self, tab: Tab) -> bool:
+        """A page that is slow to come goes on loading after the call that began it."""
+        return tab in self._loading
 
     def forgive(self, tab: Tab) -> None:
         """It is going to another page."""
         self._reloads.pop(tab, None)
+        if loading := self._loading.pop(tab, None):
+            loading.cancel()
 
     async def recover(self) -> None:
         """This waits for the session's own call, so a page that is fatal to the browser cannot loop."""
@@ -111,19 +118,20 @@ class Reopener:
             checkpoint.add_losses([_ANSWER_LOST])
         if checkpoint.visit and not tab.is_saved:
             checkpoint.add_losses([phrase("what is entered into a browser that we did not start is not saved")])
-        rebuild = Rebuild(tab, checkpoint, context)
+        if checkpoint.visit and checkpoint.visit.is_posted:
+            self._events.add("form_not_resent", tab=self._tabs.strip.name_of(tab))
+
+        async def load() -> None:
+            try:
+                await self._tabs.emulate(tab, saved.emulation)
+                await Rebuild(tab, checkpoint, context).run()
+            finally:
+                self._loading.pop(tab, None)
+
+        loading = self._loading[tab] = tab.tasks.spawn(load(), Error)
         with ignoring("the call goes on with the page as far as it has come", TimeoutError, Error):
             async with asyncio.timeout(LOAD_SECONDS):
-                await self._tabs.emulate(tab, saved.emulation)
-                checkpoint.add_losses(await rebuild.restore_session_storage())
-                if not (visit := checkpoint.visit):
-                    return
-                if "file:" in visit.url:
-                    await context.guard_files()
-                if visit.is_posted:
-                    self._events.add("form_not_resent", tab=self._tabs.strip.name_of(tab))
-                    await tab.write_guard.put_up(pins_page=False)
-                await first_of(_show(tab, rebuild), tab.changed.until(lambda: tab.is_gone or tab.dialog))
+                await first_of(_show(tab, loading), tab.changed.until(lambda: tab.is_gone or tab.dialog))
 
 
 def _with_history(state: SavedTabState, saved: SavedTab) -> SavedTabState:
@@ -146,8 +154,8 @@ def _step_back_to_restorable(state: SavedTabState) -> bool:
     return True
 
 
-async def _show(tab: Tab, rebuild: Rebuild) -> None:
+async def _show(tab: Tab, loading: asyncio.Task[None]) -> None:
     """Until the page has drawn itself, since the call that waits expects it as it was."""
-    await rebuild.load()
+    await asyncio.wait([loading])
     await tab.changed.until(lambda: not tab.navigating)
     await tab.frames.main.read(lambda reader: reader.settle(SETTLE_SECONDS))

@@ -35,7 +35,7 @@ class BrowsingSession:
         state: SeatState,
         report: Callable[[SeatState], None],
         open_context: OpenContext,
-        tab_states: SavedTabStates | None = None,
+        tab_states: SavedTabStates,
     ) -> None:
         self.files = files
         self.turn = asyncio.Lock()
@@ -46,9 +46,7 @@ class BrowsingSession:
         self.recordings = Recordings()
         self.contexts = Contexts(context, open_context)
         self.tabs = SessionTabs(self.contexts, files, self.events, self.turn, self.tasks, state, self._save_soon)
-        self.saver = Saver(
-            self.tabs, self.contexts, self.passwords, state, report, tab_states or SavedTabStates({}, lambda _: None)
-        )
+        self.saver = Saver(self.tabs, self.contexts, self.passwords, state, report, tab_states)
         self.reopener = Reopener(self.tabs, self.contexts, self.events, self.saver, self.tasks)
         self.clipboard = ""
         self._is_save_due = False

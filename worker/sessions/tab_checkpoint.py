@@ -61,6 +61,7 @@ class TabCheckpoint:
         """The tab's, when its history was last read."""
         self._guessed_moves = -1
         self._guessed_key = 0
+        self._documents = 0
         self._writes = 0
         self._edits: dict[tuple[int, int], tuple[str | None, int]] = {}
         """By document and entry: its value, and how many writes had left before it got that."""
@@ -209,7 +210,12 @@ class TabCheckpoint:
             self.state.set_answer(key, None)
 
     def _note_drafts(self, visit: Visit) -> None:
-        documents = named_documents(self._tab.view.current_documents())
+        tab = self._tab
+        documents = named_documents(tab.view.current_documents())
+        # A page that dies has not been emptied.
+        if tab.is_gone or (not documents and tab.navigation.documents == self._documents):
+            return
+        self._documents = tab.navigation.documents
         drafts = {name: self._with_sent(each) for name, each in documents.items() if each.draft != _EMPTY}
         self._edits = {
             key: edit for key, edit in self._edits.items() if any(each.base == key[0] for each in documents.values())

@@ -16,11 +16,11 @@ from ...shared.text import clip
 from ...shared.tools import Tool, browser, devtools
 from ..browser.context import Context
 from ..sessions.session import BrowsingSession
+from ..tabs.write_guard import SAFE_METHODS
 
 LONGEST_URL = 200
 STALE_SECONDS = 0.25
 """If leave took longer than this to come, what was checked before it may no longer hold."""
-_READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _AIMED = (
     browser.Click, browser.Hover, browser.Drag, browser.Drop, browser.Type, browser.FillForm, browser.SelectOption,
     devtools.Click, devtools.Hover, devtools.Drag, devtools.Fill, devtools.FillForm, devtools.UploadFile,
@@ -146,7 +146,7 @@ class Progress:
     def _requested(self, request: Request) -> None:
         if not self._first_navigation and request.is_navigation_request() and self._is_ours(request):
             self._first_navigation = request
-        if request.method in _READING_METHODS or not self._is_ours(request):
+        if request.method in SAFE_METHODS or not self._is_ours(request):
             return
         if len(self._listed) < MOST_REQUESTS:
             url = Masker(self._session.secrets).field(request.url[: LONGEST_URL + SPARE_CHARACTERS])

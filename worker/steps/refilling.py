@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 
@@ -33,6 +34,8 @@ class Refill:
         self._reader = document.reader.drafts
         self._draft = draft
         self._perform = perform
+        self._give_up_at = time.monotonic() + step.deadline.seconds_left / 2
+        """What is not back by then is lost, so that the call can still say so."""
         self._tries: Counter[int] = Counter()
         self._first: dict[int, FieldState] = {}
         """How each field was when it was first found."""
@@ -73,6 +76,8 @@ class Refill:
 
     async def _fill(self, entries: list[Entry]) -> bool:
         """Whether any was tried."""
+        if time.monotonic() > self._give_up_at:
+            return False
         plain = [entry for entry in entries if entry.kind in PUT_BY_READER]
         if plain:
             await self._step.settler.arm(self._tab, but=self._document.frame)
@@ -96,7 +101,7 @@ class Refill:
         tool = browser.FillForm(fields=[browser.FormField(ref=self._step.session.refs.issue(line), value=value)])
         self._step.report.progress.expect(type(tool))
         with ignoring("what it holds is compared afterwards", FleetError, TimeoutError):
-            async with asyncio.timeout(WIDGET_SECONDS):
+            async with asyncio.timeout(min(WIDGET_SECONDS, self._give_up_at - time.monotonic())):
                 await self._perform(self._step, tool)
 
     async def _scroll(self) -> list[Phrase]:

@@ -1,9 +1,11 @@
 """Puts back what was entered into a page that has been reopened, and refuses an action if some of it is lost."""
 
 import asyncio
+from typing import NoReturn
 
 from ...shared.errors import Code
 from ...shared.replies.records import Phrase, phrase
+from ...shared.tasks import first_of
 from ...shared.tools import Tool, browser, devtools
 from ..addresses import origin_of
 from ..checkpoints.losses import all_lost
@@ -43,12 +45,12 @@ async def restore_page(step: Step, perform: Perform) -> None:
     checkpoint = step.session.saver.checkpoint_of(tab)
     if checkpoint.has_waiting_pages:
         await checkpoint.capture()
-    if checkpoint.is_due and checkpoint.visit and not tab.navigating:
+    if checkpoint.is_due and checkpoint.visit and not (tab.navigating or step.session.reopener.is_loading(tab)):
         page = checkpoint.state.page(checkpoint.visit.key)
         is_loaded = not tab.has_failed_to_load
         if any(draft.entries or draft.scrolls for draft in page.values()) and is_loaded:
             with step.aside(tab) as inner:
-                checkpoint.add_losses(await _refill(inner, tab, page, perform))
+                checkpoint.add_losses(await first_of(_refill(inner, tab, page, perform), _dismiss_dialogs(tab)))
         elif tab.write_guard.is_up:
             _relax_guard(step, tab, COPY_SECONDS)
         if not is_loaded:
@@ -78,11 +80,21 @@ async def _refill(step: Step, tab: Tab, page: Page, perform: Perform) -> list[Ph
                 if await document.reader.drafts.hold_messages(values) and draft.entries:
                     losses.append(_SOCKET_HELD)
             except DocumentGone:
+                if tab.is_gone:
+                    raise
                 losses += all_lost(draft)
             timers_in = max(timers_in, refill.timers_in)
     finally:
         _relax_guard(step, tab, timers_in)
     return losses
+
+
+async def _dismiss_dialogs(tab: Tab) -> NoReturn:
+    """The session has answered them once, when it entered the values."""
+    while True:
+        await tab.changed.until(lambda: tab.dialog)
+        if dialog := tab.dialogs.take():
+            await dialog.dismiss()
 
 
 def _relax_guard(step: Step, tab: Tab, seconds: float) -> None:
@@ -131,6 +143,7 @@ async def check_nothing_lost(step: Step, tool: Tool) -> None:
     if leaves:
         checkpoint.forget_losses()
         if checkpoint.is_due:
+            step.session.reopener.forgive(tab)
             checkpoint.put_back(is_loaded=False)
     elif acts_in_page and checkpoint.is_due:
         problem = "Nothing was done, since the page is still being loaded anew, and what was entered is not back yet."
