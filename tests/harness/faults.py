@@ -50,7 +50,7 @@ def supervisor_of(bed):
     with contextlib.suppress(psutil.Error):
         if address := Address.of(bed.home):
             process = psutil.Process(address.pid)
-            if process.environ().get("BROWSERFLEET_HOME") == str(bed.home.root):
+            if str(bed.home.root) in (*process.cmdline(), process.environ().get("BROWSERFLEET_HOME")):
                 return process
     return None
 
