@@ -17,7 +17,7 @@ REPORT_POLLS = 100
 UNKNOWN = ("outcome_unknown", "timeout")
 CRASH_CODES = {*UNKNOWN, "state_lost", "instance_failed"}
 LOST_TAB = re.compile(r"so they were closed|so it was left blank|The tab \S+ is gone|is not reopened")
-LOST_PAGE = re.compile(r"shows the page before|is not on the page|the page is back at")
+LOST_PAGE = re.compile(r"shows the page before|could not be brought back|is not on the page|the page is back at")
 LOST_FIELD = re.compile(r'"(\w+ \d)" (?:is not|did not|has )')
 DOWNLOAD_END = re.compile(r'Downloaded "(\S+)" to |The download of "(\S+)" failed')
 PENDING = "If the result is missing"
@@ -73,6 +73,9 @@ class ChaosAgent:
             return None, text
         code = text.partition("[")[2].partition("]")[0]
         self._ledger.errors[code] += 1
+        if code == "state_lost":
+            losses = re.findall(r"^- (.*)", text.partition("Enter what is missing")[0], re.MULTILINE)
+            self._ledger.losses.update(re.sub(r'".*?"', "…", each)[:150] for each in losses or text.splitlines()[:1])
         if not self._is_expected(code, text):
             self._violate("unexpected errors", f"{tool}: {text[:300]}")
         if code == "instance_failed" and tool != "switch_browser_instance":
@@ -185,7 +188,7 @@ class ChaosAgent:
     async def _send_page(self, form, page):
         """Whether the form goes on. A value is entered again only if a reply has named it as lost."""
         values = form.pages[page]
-        missing = list(values)
+        missing = self._dice.sample(list(values), len(values))
         for _ in range(MOST_TRIES):
             lost = [label for label in values if label in self._lost_fields and label not in missing]
             self._ledger.counts["fields entered again after state_lost"] += len(lost)

@@ -41,6 +41,7 @@ class Ledger:
     def __init__(self):
         self.counts = Counter()
         self.errors = Counter()
+        self.losses = Counter()
         self.faults = Counter()
         self.phases = Counter()
         self.recoveries = defaultdict(list)
@@ -77,6 +78,7 @@ class Ledger:
         print(table(["fault, under load", "delivered", "recovery p50 s", "p99 s"], rows))
         print(table(["landed during (one or more)", "faults"], self.phases.most_common()))
         print(table(["work", "count"], [[name, self.counts[name]] for name in WORK]))
+        print(table(["what state_lost named", "times"], self.losses.most_common()))
         print(table(["violation", "count"], [[name, self.counts[name]] for name in VIOLATIONS]))
         print("Failed calls:", json.dumps(self.errors), flush=True)
         return bool(self.counts["forms completed"] and self.counts["logins checked"] and not self.violations)
