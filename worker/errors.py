@@ -8,6 +8,7 @@ from ..shared.errors import Code, FleetError
 from ..shared.replies.records import Phrase, Value, phrase
 
 _API_NAME = re.compile(r"^\w+\.\w+: (Error: )?")
+_CRASH = re.compile(r"\b(Target|Page) crashed")
 
 
 class StepError(FleetError):
@@ -18,6 +19,11 @@ class StepError(FleetError):
 
 def phrase_of(error: FleetError) -> Phrase:
     return error.phrase if isinstance(error, StepError) else phrase("{message}", message=error.message)
+
+
+def is_crash(error: Error) -> bool:
+    """A renderer that dies before its page is set up sends no event that we could hear."""
+    return _CRASH.search(error.message) is not None
 
 
 def plain_message(error: Error) -> str:

@@ -1,19 +1,24 @@
 """Getting a browser from Playwright: starting one, or attaching to one."""
 
+import asyncio
 import os
 import re
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
+import psutil
 from playwright.async_api import Browser, Error, Playwright
 
 from ...shared import system
 from ...shared.errors import Code, FleetError
+from ...shared.ignoring import ignoring
 from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE
+from ...shared.tasks import first_of
 from ...shared.text import quote
 from ...shared.tools.arguments import suggestion
 from ...shared.wire import LaunchSpec
 
+STALLED_SECONDS = 4
 _NO_SANDBOX = re.compile(r"sandboxing failed|No usable sandbox|Failed to move to new namespace|SUID sandbox", re.I)
 
 # Chromium sizes its cache by the free disk, which is too much when a fleet has hundreds of profiles.
@@ -79,8 +84,27 @@ async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: 
     }
     if not spec.kind.shares_context:
         return await driver.chromium.launch(**options)
-    context = await driver.chromium.launch_persistent_context(
+    launch = driver.chromium.launch_persistent_context(
         spec.user_data_dir or folder / "user-data", **options, **with_viewport(spec.context_options, spec.headless)
     )
+    context = await (first_of(launch, _fail_without_page()) if spec.headless else launch)
     assert context.browser
     return context.browser
+
+
+async def _fail_without_page() -> NoReturn:
+    """Playwright waits out its whole timeout for a first page whose renderer has died."""
+    stalled = 0
+    while stalled < STALLED_SECONDS:
+        await asyncio.sleep(1)
+        stalled = stalled + 1 if _is_idle_without_renderer() else 0
+    raise Error("the process of its first page died")
+
+
+def _is_idle_without_renderer() -> bool:
+    with ignoring("a process ended while it was looked at", psutil.Error):
+        living = [each for each in psutil.Process().children(recursive=True) if each.status() != psutil.STATUS_ZOMBIE]
+        commands = " ".join(part for each in living for part in each.cmdline())
+        is_idle = all(each.status() == psutil.STATUS_SLEEPING for each in living)
+        return is_idle and "--type=utility" in commands and "--type=renderer" not in commands
+    return False

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from playwright.async_api import BrowserContext, Error, Page
 
 from ...shared.kinds import Kind
-from ...shared.tasks import Signal, Tasks
+from ...shared.tasks import Signal, Tasks, first_of
 from ..addresses import BLANK
 from ..tabs.tab import Tab, TabSettings
 
@@ -95,7 +95,10 @@ class Pages:
             self._unowned.remove(tab)
         else:
             tab = self.tab_of(await self._open(self._context.new_page()))
-        await tab.devtools.enabled()
+        await first_of(tab.devtools.enabled(), tab.changed.until(lambda: tab.is_gone))
+        if tab.fault:
+            await self.give_up([tab])
+            raise Error("Page crashed")
         return tab
 
     async def give_up(self, tabs: list[Tab]) -> None:

@@ -13,7 +13,7 @@ from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
 from ...shared.tasks import Signal, Tasks
 from ...shared.wire import Emulation, SeatState
-from ..errors import StepError
+from ..errors import StepError, is_crash
 from ..tabs.tab import Subscriber, Tab
 from .contexts import Contexts
 from .downloading import SessionDownloads
@@ -87,11 +87,24 @@ class SessionTabs:
             tab = await context.pages.new_tab()
             if not self.strip:
                 tab.renumber(1)
-            await self.own(tab)
+            try:
+                await self.own(tab)
+            except Error:
+                await self.close([tab])
+                raise
             return tab
 
+        async def open_twice() -> Tab:
+            """A renderer may die as it starts."""
+            try:
+                return await open_and_own()
+            except Error as error:
+                if not is_crash(error):
+                    raise
+            return await open_and_own()
+
         # Shielded, so that a cancelled call cannot leave a page that belongs to no one.
-        return await asyncio.shield(self._tasks.spawn(open_and_own(), Error, FleetError))
+        return await asyncio.shield(self._tasks.spawn(open_twice(), Error, FleetError))
 
     async def open(self, context_name: str) -> None:
         """At the agent's wish. Only the agent can make room, so there is no use in waiting."""

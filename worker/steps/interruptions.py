@@ -9,7 +9,7 @@ from playwright.async_api import Error
 from ...shared.errors import Code, FleetError
 from ...shared.replies.records import Phrase, phrase
 from ...shared.tasks import first_of
-from ..errors import StepError, plain_message
+from ..errors import StepError, is_crash, plain_message
 from ..tabs.dialogs import describe
 from ..tabs.tab import Tab
 from .readiness import BLOCKED_BY_DIALOG, silence_allowed
@@ -44,9 +44,13 @@ async def watched(step: Step, handling: Coroutine[Any, Any, None]) -> None:
 
 async def explain_browser_error(step: Step, error: Error) -> None:
     tab = step.focus.working_on
+    if tab and is_crash(error) and not tab.is_gone:
+        tab.break_down("crashed")
     # Playwright fails a call just before it says that the page has crashed.
     if tab and await tab.changed.until(lambda: tab.is_gone, 0.1):
         _tab_went(step, tab)
+    elif is_crash(error) and not step.report.progress.has_begun:
+        raise TabLost(Code.TAB_GONE, "A tab crashed as it was opened. Nothing was done: try again.") from error
     elif refusal := _EXTENSION_REFUSAL.search(error.message):
         raise FleetError(Code.FORBIDDEN, f"{refusal[0].rstrip('.')}.") from error
     else:
