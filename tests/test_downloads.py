@@ -9,8 +9,8 @@ import psutil
 import pytest
 from browserfleet.shared.home import Home
 from browserfleet.shared.wire import SaveFile
-from browserfleet.supervisor.access.drafts import sweep_drafts
 from browserfleet.supervisor.access.files import FileAccess
+from browserfleet.supervisor.access.partial_files import sweep_partial_files
 from browserfleet.supervisor.link import Client
 from harness import eventually
 from harness.faults import kill, victim
@@ -109,6 +109,6 @@ def test_an_unfinished_file_leaves_the_earlier_one_and_goes_with_its_worker(file
     (files.output / "a.txt").write_text("earlier")
     files.save(piece(b"12", is_last=False))
     for workers, left in ((["worker"], 2), ([], 1)):
-        sweep_drafts(files.home, workers, lambda _: False, float("inf"))
+        sweep_partial_files(files.home, workers, lambda _: False, float("inf"))
         assert len(list(files.output.iterdir())) == left
     assert (files.output / "a.txt").read_text() == "earlier" and not files.find_saved("worker-1")

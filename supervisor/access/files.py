@@ -15,8 +15,8 @@ from ...shared.ignoring import ignoring
 from ...shared.text import quote
 from ...shared.wire import Saved, SaveFile
 from ..link import Client
-from .drafts import Draft
 from .grants import refusal
+from .partial_files import PartialFile
 
 MOST_FILES_IN_FOLDER = 2_000
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u202a-\u202e\u2066-\u2069]')
@@ -134,23 +134,23 @@ class FileAccess:
 
     def save(self, request: SaveFile) -> Saved | None:
         """None until the last piece."""
-        draft = Draft(self.home, request.id)
-        if request.is_last and (finished := draft.finished_as()):
+        partial = PartialFile(self.home, request.id)
+        if request.is_last and (finished := partial.finished_as()):
             return self._saved(*finished)
         path = self.checked(safe_name(request.name) if request.unique else request.name, writing=True)
         if not request.unique and os.path.exists(path) and not os.path.isfile(path):
             raise FleetError(Code.INVALID_ARGUMENT, f"{self._handle(path)} is no plain file. Give another name.")
         try:
-            draft.write(path, request.offset, request.data)
-            return self._saved(*draft.finish(path, unique=request.unique)) if request.is_last else None
+            partial.write(path, request.offset, request.data)
+            return self._saved(*partial.finish(path, unique=request.unique)) if request.is_last else None
         except OSError as error:
             raise file_error(error, f"write {self._handle(path)}") from error
 
-    def find_saved(self, draft_id: str) -> Saved | None:
+    def find_saved(self, file_id: str) -> Saved | None:
         """For a file whose worker has ended, or has given it up. What there is of an unfinished one is removed."""
-        draft = Draft(self.home, draft_id)
-        draft.discard()
-        finished = draft.finished_as()
+        partial = PartialFile(self.home, file_id)
+        partial.discard()
+        finished = partial.finished_as()
         return finished and self._saved(*finished)
 
     def _saved(self, path: Path, size: int) -> Saved:

@@ -20,9 +20,9 @@ from ...shared.ignoring import ignoring
 from ...shared.settings import SupervisorSettings
 from ...shared.tasks import Tasks, all_of, first_of, logged
 from .. import commands
-from ..access.drafts import has_drafts, sweep_drafts, trim_receipts
 from ..access.files import trim_folder
 from ..access.grants import EVERYTHING
+from ..access.partial_files import has_partial_files, sweep_partial_files, trim_receipts
 from ..fleet.fleet import Fleet
 from ..fleet.launcher import Launcher
 from ..fleet.local import LocalLauncher, is_foreign
@@ -149,7 +149,7 @@ class Supervisor:
         if not passes_on:
             self._local.stop_listening()
         await self._fleet.close(for_good=self._for_good)
-        await self._sweep_drafts()
+        await self._sweep_partial_files()
         if self._fleet.bridge:
             await self._fleet.bridge.close()
         if restart and passes_on:
@@ -305,17 +305,17 @@ class Supervisor:
                 self._store.registry.catch_up()
                 if self._fleet.bridge and self._fleet.bridge.connected:
                     self._fleet.paired_chrome()
-                await self._sweep_drafts()
+                await self._sweep_partial_files()
             if self._local.connections or self._fleet or self._url or not self._on_demand:
                 last_needed = time.monotonic()
             elif time.monotonic() - last_needed > self._settings.supervisor_linger:
                 self._leaving.set()
 
-    async def _sweep_drafts(self) -> None:
-        if has_drafts(self._home):
+    async def _sweep_partial_files(self) -> None:
+        if has_partial_files(self._home):
             workers = {each.incarnation.worker.record.name for each in self._fleet if each.incarnation}
             is_others = functools.partial(is_foreign, identity=self._identity)
-            await asyncio.to_thread(sweep_drafts, self._home, workers, is_others, time.time())
+            await asyncio.to_thread(sweep_partial_files, self._home, workers, is_others, time.time())
 
     async def _clean_up(self) -> None:
         for turn in itertools.count():

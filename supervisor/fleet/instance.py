@@ -29,9 +29,7 @@ from .seats import Seats
 from .unclaimed import record_unclaimed
 
 MOST_PLACEMENTS = 3
-LOST = (
-    "Logins, tabs and form input come back, unless a reply says otherwise; page memory and earlier refs are lost."
-)
+LOST = "Logins, tabs and form input come back, unless a reply says otherwise; page memory and earlier refs are lost."
 log = logging.getLogger(__name__)
 
 

@@ -23,9 +23,9 @@ from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.settings import MAX_REQUEST_BYTES, SESSION_NAME, SupervisorSettings
 from ...shared.tasks import Signal
-from ..access.drafts import Draft, own_draft
 from ..access.files import safe_name
 from ..access.grants import refusal
+from ..access.partial_files import PartialFile, own_partial_file
 from ..dashboard.routes import ANY_METHOD, Dashboard, static_routes
 from ..link import Client
 from ..store.tokens import Token
@@ -192,7 +192,9 @@ class HttpFront:
             raise FleetError(Code.INVALID_ARGUMENT, "Give a plain file name, with no folder and no special characters.")
         path = self._home.output / token_folder(_token_of(request).id) / name
         if request.method == "PUT":
-            return JSONResponse({"name": name, "bytes": await _receive_file(request, own_draft(self._home), path)}, 201)
+            return JSONResponse(
+                {"name": name, "bytes": await _receive_file(request, own_partial_file(self._home), path)}, 201
+            )
         if request.method not in ("GET", "HEAD"):
             return Response(status_code=405, headers={"Allow": "GET, HEAD, PUT"})
         if not await asyncio.to_thread(path.is_file):
@@ -214,7 +216,7 @@ def _caller_of(context: Context) -> Caller:
     return context.request.scope["caller"]
 
 
-async def _receive_file(request: Request, draft: Draft, path: Path) -> int:
+async def _receive_file(request: Request, partial: PartialFile, path: Path) -> int:
     too_large = FleetError(Code.TOO_LARGE, "An upload may be 512 MB at most.")
     if int(request.headers.get("content-length", 0)) > MOST_UPLOAD_BYTES:
         raise too_large
@@ -223,13 +225,13 @@ async def _receive_file(request: Request, draft: Draft, path: Path) -> int:
         async for chunk in request.stream():
             if offset + len(chunk) > MOST_UPLOAD_BYTES:
                 raise too_large
-            await asyncio.to_thread(draft.write, path, offset, chunk)
+            await asyncio.to_thread(partial.write, path, offset, chunk)
             offset += len(chunk)
-        _, size = await asyncio.to_thread(draft.finish, path, unique=False)
+        _, size = await asyncio.to_thread(partial.finish, path, unique=False)
     except ClientDisconnect:
         raise FleetError(Code.INVALID_ARGUMENT, "The upload was cut short.") from None
     except OSError as error:
         raise file_error(error, "store the upload") from error
     finally:
-        await asyncio.to_thread(draft.discard)
+        await asyncio.to_thread(partial.discard)
     return size

@@ -32,49 +32,49 @@ class _Receipt(msgspec.Struct):
 
 
 def _notes(home: Home) -> Path:
-    """Those that a copy of a home has name the original's drafts."""
-    return home.run / f"drafts-{home.identity()}"
+    """Those that a copy of a home has name the original's partial files."""
+    return home.run / f"partial-{home.identity()}"
 
 
 def _receipts(home: Home) -> Path:
     return home.run / "saved"
 
 
-class Draft:
+class PartialFile:
     """Each method may be called again for the same piece, also by the next supervisor."""
 
-    def __init__(self, home: Home, draft_id: str) -> None:
-        if not _ID.fullmatch(draft_id):
+    def __init__(self, home: Home, file_id: str) -> None:
+        if not _ID.fullmatch(file_id):
             raise FleetError(Code.INVALID_ARGUMENT, "That is no id of a file.")
-        self._name = f".browserfleet-{draft_id}.part"
-        self._note = _notes(home) / draft_id
-        self._receipt = _receipts(home) / draft_id
+        self._name = f".browserfleet-{file_id}.part"
+        self._note = _notes(home) / file_id
+        self._receipt = _receipts(home) / file_id
 
     def write(self, wanted: Path, offset: int, data: bytes) -> None:
-        draft = wanted.with_name(self._name)
+        partial = wanted.with_name(self._name)
         with self._discarded_on_failure():
             if not offset:
-                write_atomically(self._note, os.fsencode(draft))
+                write_atomically(self._note, os.fsencode(partial))
                 wanted.parent.mkdir(parents=True, exist_ok=True)
-                draft.touch()
-            if not draft.exists() or draft.stat().st_size < offset:
+                partial.touch()
+            if not partial.exists() or partial.stat().st_size < offset:
                 raise FleetError(Code.NOT_FOUND, f"{wanted.name} was deleted while it was written. Try again.")
-            with draft.open("r+b") as file:
+            with partial.open("r+b") as file:
                 file.seek(offset)
                 file.write(data)
 
     def finish(self, wanted: Path, *, unique: bool) -> tuple[Path, int]:
         """Its path and size. Unless the name is to be `unique`, it replaces the file that is there."""
-        draft = wanted.with_name(self._name)
+        partial = wanted.with_name(self._name)
         with self._discarded_on_failure():
-            found = draft.stat()
+            found = partial.stat()
             for number in itertools.count(1):
                 path = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
                 if unique and os.path.lexists(path):
                     continue
                 receipt = _Receipt(os.fsencode(path), found.st_ino, found.st_size)
                 write_atomically(self._receipt, msgspec.json.encode(receipt))
-                if (_claim if unique else _replace)(draft, path):
+                if (_claim if unique else _replace)(partial, path):
                     self.discard()
                     return path, found.st_size
         raise AssertionError
@@ -89,17 +89,17 @@ class Draft:
         return None
 
     def discard(self) -> None:
-        with ignoring("there is no draft, or the next sweep tries again", OSError):
-            if draft := self._draft():
-                draft.unlink(missing_ok=True)
+        with ignoring("there is no such file, or the next sweep tries again", OSError):
+            if partial := self._noted_path():
+                partial.unlink(missing_ok=True)
             self._note.unlink()
 
     def idle_seconds(self) -> float:
-        with ignoring("the draft is yet to be made, or has been deleted", OSError):
-            return time.time() - (self._draft() or self._note).stat().st_mtime
+        with ignoring("the partial file is yet to be made, or has been deleted", OSError):
+            return time.time() - (self._noted_path() or self._note).stat().st_mtime
         return time.time() - self._note.stat().st_mtime
 
-    def _draft(self) -> Path | None:
+    def _noted_path(self) -> Path | None:
         path = Path(os.fsdecode(self._note.read_bytes()))
         return path if path.name == self._name else None
 
@@ -112,40 +112,40 @@ class Draft:
             raise
 
 
-def _claim(draft: Path, path: Path) -> bool:
+def _claim(partial: Path, path: Path) -> bool:
     try:
-        os.link(draft, path)  # Unlike a rename, it fails if another has taken the name meanwhile.
+        os.link(partial, path)  # Unlike a rename, it fails if another has taken the name meanwhile.
     except FileExistsError:
         return False
     except OSError:  # The file system has no links.
         if os.path.lexists(path):
             return False
-        draft.rename(path)
+        partial.rename(path)
     return True
 
 
-def _replace(draft: Path, path: Path) -> bool:
+def _replace(partial: Path, path: Path) -> bool:
     with ignoring("there is no earlier file, or the file system has no modes", OSError):
-        shutil.copymode(path, draft)
-    draft.replace(path)
+        shutil.copymode(path, partial)
+    partial.replace(path)
     return True
 
 
-def has_drafts(home: Home) -> bool:
+def has_partial_files(home: Home) -> bool:
     with contextlib.suppress(OSError):
         return bool(os.listdir(_notes(home)))
     return False
 
 
-def sweep_drafts(home: Home, workers: Collection[str], is_foreign: Callable[[str], bool], since: float) -> None:
+def sweep_partial_files(home: Home, workers: Collection[str], is_foreign: Callable[[str], bool], since: float) -> None:
     """Removes those that will never be finished. `workers` were all that ran at the time `since`."""
     for note in _notes(home).glob("[!.]*"):
         with ignoring("it was finished meanwhile, or is none of ours", OSError, FleetError):
-            draft = Draft(home, note.name)
+            partial = PartialFile(home, note.name)
             worker = note.name.partition("-")[0]
             is_orphan = worker not in (*workers, f"{SUPERVISOR}{os.getpid()}") and note.stat().st_mtime < since
-            if draft.idle_seconds() > ABANDONED_SECONDS or (is_orphan and not is_foreign(worker)):
-                draft.discard()
+            if partial.idle_seconds() > ABANDONED_SECONDS or (is_orphan and not is_foreign(worker)):
+                partial.discard()
 
 
 def trim_receipts(home: Home) -> None:
@@ -154,5 +154,5 @@ def trim_receipts(home: Home) -> None:
             path.unlink()
 
 
-def own_draft(home: Home) -> Draft:
-    return Draft(home, f"{SUPERVISOR}{os.getpid()}-{os.urandom(8).hex()}")
+def own_partial_file(home: Home) -> PartialFile:
+    return PartialFile(home, f"{SUPERVISOR}{os.getpid()}-{os.urandom(8).hex()}")
