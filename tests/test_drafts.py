@@ -67,10 +67,11 @@ async def test_scroll_focus_session_storage_and_history_come_back(bed, site, ord
     agent = await bed.agent()
     far = site.page("<h1>Elsewhere</h1>", elsewhere=True)
     await agent.go(far)
-    await agent.js("sessionStorage.far = 'kept'")
+    await agent.js("sessionStorage.far = localStorage.far = 'kept'")
     for number in range(5):
         await agent.go(site.page(f"<h1>Page {number}</h1><input aria-label=Note>"))
         await agent.type(element="Note", text=f"note {number}")
+    await agent.js("localStorage.user = 'ada'")
     await agent.go(
         site.page(f"""<script>atLoad = [sessionStorage.cart, history.state]</script>
       <div id=box style="height: 99px; overflow: auto"><p style="height: 900px">List</div><p style="height: 3000px"></p>

@@ -76,7 +76,9 @@ class Databases:
     def lost_in(self, origin: str) -> list[Phrase]:
         untold = databases.of_kind(self._saved.of(PREFIX + origin), "untold")
         return [
-            phrase("the IndexedDB database {name:q80} ({cause})", name=name, cause=_CAUSES[cause])
+            phrase(
+                "the IndexedDB database {name:q80} did not come back whole ({cause})", name=name, cause=_CAUSES[cause]
+            )
             for name, cause in untold.items()
         ]
 

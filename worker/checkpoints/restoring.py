@@ -98,7 +98,7 @@ class Restorer:
                         await self._write(page, origin)
                 except (Error, TimeoutError) as error:
                     log.info("An origin's storage was not put back: %s", type(error).__name__)
-                    self._losses[origin] = phrase("its saved storage, which the browser did not take")
+                    self._losses[origin] = phrase("the browser did not take its saved storage")
                 else:
                     self.pending.discard(origin)
                     break
@@ -120,7 +120,7 @@ class Restorer:
         if origin in self._late:
             self._saved.update(origin, await document.items(), whole=True)
             if differed or had_databases:
-                self._losses[origin] = phrase("its saved storage, which came only after the page had loaded: reload it")
+                self._losses[origin] = phrase("its saved storage came only after the page had loaded, so reload it")
 
     async def _restore_served(self) -> None:
         """A service worker answers without a request, so its origin cannot wait for the gate."""

@@ -4,6 +4,7 @@ Chromium cannot be handed a history. So each entry is made by a stand-in page th
 takes on the entry's address. Going back to it loads the real page.
 """
 
+import asyncio
 import base64
 import contextlib
 import json
@@ -104,6 +105,8 @@ class Rebuild:
         is_plain = not (later or current.is_posted or follows_twin or self._history_state(current))
         is_direct = is_plain or not origin_of(current.url)
         stand_ins = built[:-1] if is_direct else built
+        # What we answer ourselves does not wait for its origin's storage, as a request to the network does.
+        await asyncio.gather(*(self._context.storage.prepare(visit.url) for visit in built))
         await self._intercept(has_stand_ins=bool(stand_ins))
         async with contextlib.AsyncExitStack() as stack:
             # A profile has service workers that are not running yet.
@@ -113,9 +116,8 @@ class Rebuild:
                 await self._add_entry(visit, is_first=visit is stand_ins[0])
             if not current.is_posted:
                 await stack.aclose()
-            await self._context.storage.prepare(current.url)
             await self._go_to(current, built, is_direct=is_direct)
-        entries = (await tab.send("Page.getNavigationHistory"))["entries"]
+        entries = (await tab.send_to_page("Page.getNavigationHistory"))["entries"]
         entries = entries if stand_ins else entries[-1:]
         keys = {entry["id"]: visit.key for entry, visit in zip(entries, built, strict=False)}
         self._checkpoint.rebuilt(keys, earlier[:-BUILT_EACH_WAY], later[BUILT_EACH_WAY:])
@@ -135,7 +137,7 @@ class Rebuild:
         state = f"JSON.parse({json.dumps(self._history_state(visit) or 'null')})"
         await tab.send("Runtime.evaluate", {"expression": f"history.replaceState({state}, '', {json.dumps(address)})"})
         if is_first:  # Without the blank page that a tab starts on.
-            await tab.send("Page.resetNavigationHistory")
+            await tab.send_to_page("Page.resetNavigationHistory")
 
     async def _go_to(self, current: Visit, built: list[Visit], *, is_direct: bool) -> None:
         tab = self._tab
@@ -148,10 +150,10 @@ class Rebuild:
             if is_direct:
                 await tab.send("Page.navigate", {"url": current.url})
             elif current is built[-1]:
-                await tab.send("Page.reload")
+                await tab.send_to_page("Page.reload")
             else:
-                entries = (await tab.send("Page.getNavigationHistory"))["entries"]
-                await tab.send("Page.navigateToHistoryEntry", {"entryId": entries[built.index(current)]["id"]})
+                entries = (await tab.send_to_page("Page.getNavigationHistory"))["entries"]
+                await tab.send_to_page("Page.navigateToHistoryEntry", {"entryId": entries[built.index(current)]["id"]})
             await tab.changed.until(lambda: tab.navigating or tab.navigation.documents != documents, 2)
             await tab.changed.until(lambda: not tab.navigating or tab.navigation.documents != documents)
         finally:
@@ -202,6 +204,6 @@ class Rebuild:
             return self._state.answer(visit.key) if visit and visit.is_posted else None
         if tab.navigation.is_in_history:
             with ignoring("the tab is gone", Error):
-                history = await tab.send("Page.getNavigationHistory")
+                history = await tab.send_to_page("Page.getNavigationHistory")
                 return self._state.answer(self._checkpoint.key_of(history["entries"][history["currentIndex"]]["id"]))
         return None

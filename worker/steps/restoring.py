@@ -112,7 +112,7 @@ def _take_storage_losses(step: Step, tab: Tab) -> list[Phrase]:
     losses: list[Phrase] = []
     for origin in {origin_of(frame.url) for frame in tab.page.frames}:
         if lost := storage.lost_in(origin):
-            losses += [phrase("{what} did not come back", what=what) for what in lost]
+            losses += lost
             storage.acknowledge_loss(origin)
     return losses
 

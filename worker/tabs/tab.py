@@ -29,6 +29,7 @@ from .view import View
 from .write_guard import WriteGuard
 
 CLOSE_SECONDS = 5
+MOST_REFUSALS = 250
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -275,6 +276,17 @@ class Tab:
     def end(self, cause: Phrase) -> None:
         self.ending = cause
         self._notify()
+
+    async def send_to_page(self, method: str, params: Json | None = None) -> Json:
+        """For a command that the browser refuses in the moment between two documents."""
+        for _ in range(MOST_REFUSALS):
+            try:
+                return await self.send(method, params)
+            except Error as error:
+                if "Not attached to an active page" not in error.message:
+                    raise
+            await asyncio.sleep(0.02)
+        return await self.send(method, params)
 
     async def responds(self, seconds: float) -> bool:
         try:
