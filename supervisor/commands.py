@@ -62,7 +62,7 @@ class OpenRelay(Command[bool | None], frozen=True, tag="mcp"):
     connection: str
 
 
-class CallTool(Command[CallResult], frozen=True, tag="call"):
+class CallTool(Command[CallResult], frozen=True, omit_defaults=True, tag="call"):
     tool: str
     arguments: dict[str, Any]
     ticket: Ticket | None = None

@@ -151,8 +151,8 @@ async def test_putting_a_value_back_sends_nothing(bed, site, way):
     await agent.type(element="Note", text="my draft")
     await eventually(lambda: writes)
     await kill(agent, "browser")
-    replies = [await agent.snapshot()]
     writes.clear()
+    replies = [await agent.snapshot()]
     assert "my draft" in replies[0]
 
     async def has_tried():
@@ -194,6 +194,10 @@ async def test_passwords_and_cards_are_never_stored_and_their_loss_stops_an_acti
     assert "hunter-two" not in stored(bed)
     await kill(agent, "browser")
     assert "not as it was" in await agent.snapshot()
+    assert await agent.js("document.forms[0].a.value") == ""
+    assert "was stopped" in await agent.fails(
+        "state_lost", "browser_evaluate", function="() => document.forms[0].submit()"
+    )
     await kill(agent, "worker")  # The loss outlasts another crash.
     refusal = await agent.fails("state_lost", "browser_click", element="Pay")
     assert all(f'"{name}" is not stored' in refusal for name in private) and '"login"' in refusal and not orders

@@ -82,7 +82,7 @@ async def test_a_killed_workers_log_outlives_it_without_the_pages_console(bed, s
     agent = await bed.agent()
     await agent.go(site.page("<script>console.error('private one\\nprivate two')</script>"))
     (running,) = bed.home.logs.glob("worker-*.log")
-    await eventually(lambda: "private two" in running.read_text())
+    assert "private two" in await agent.console_messages() and "private" not in running.read_text()
     browser_pid = (await agent.instance())["browser_pid"]
     await kill(agent, "worker")
     (ended,) = await eventually(lambda: list(bed.home.logs.glob("worker-*.ended.log")))

@@ -37,10 +37,10 @@ async def test_a_full_disk_is_named_and_costs_nothing_that_was_saved(small_disk,
     )
     assert "The call ran" in refusal
     assert bed.query("PRAGMA integrity_check") == [("ok",)]
-    assert ["ada" in value for (value,) in bed.query("SELECT value FROM jar_entries")] == [True]
+    assert ["ada" in value for (value,) in bed.query("SELECT value FROM jar_entries WHERE origin != 'tabs'")] == [True]
 
     filler.unlink()
-    await eventually(lambda: len(bed.query("SELECT * FROM jar_entries")) == 2)
+    await eventually(lambda: len(bed.query("SELECT * FROM jar_entries WHERE origin != 'tabs'")) == 2)
     await kill(agent, "worker")
     assert "User ada" in await agent.snapshot() and await agent.js("localStorage.big.length") == 100_000
     await bed.close()

@@ -45,14 +45,17 @@ async def test_an_origin_is_restored_before_its_first_script_however_it_is_reach
     page = site.page(FIRST_SCRIPT)
     first = 10 * profile
     await agent.go(at(site, first, page))
+    await first_script_saw_its_own(site, first)
     await agent.go(site.route(lambda _: RedirectResponse(at(site, first + 1, page))))
+    await first_script_saw_its_own(site, first + 1)
     await agent.go(site.page(f"<iframe src={at(site, first + 2, page)}></iframe>"))
+    await first_script_saw_its_own(site, first + 2)
     await agent.go(site.page(f"<button onclick=\"window.open('{at(site, first + 3, page)}')\">Open</button>"))
     await agent.click(element="Open")
+    await first_script_saw_its_own(site, first + 3)
     await agent.go(site.page(f"<form method=post action={at(site, first + 4, page)}><button>Send</button></form>"))
     await agent.click(element="Send")
-    for number in range(first, first + 5):
-        await first_script_saw_its_own(site, number)
+    await first_script_saw_its_own(site, first + 4)
     assert (await agent.tabs(action="list")).text.count("http") == 2
 
     await agent.js("localStorage.clear()")

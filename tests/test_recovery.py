@@ -84,7 +84,7 @@ async def test_writes_that_are_easy_to_miss_survive(bed, site):
       <script>setTimeout(() => (localStorage.late = 'between calls', fetch('/login?user=late')), 1500)</script>""")
     )
     assert await agent.js("localStorage.token") == "left at once"
-    await eventually(lambda: len(bed.query("SELECT * FROM jar_entries")) == 3)
+    await eventually(lambda: len(bed.query("SELECT * FROM jar_entries WHERE origin != 'tabs'")) == 3)
     await kill(agent, "worker")
     assert "User late" in await agent.go(site / "me")
     assert await agent.js("localStorage.late") == "between calls"

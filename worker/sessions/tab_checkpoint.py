@@ -104,6 +104,11 @@ class TabCheckpoint:
             self.state.set_losses([*known, *(loss for loss in losses if loss not in known)][:MOST_LOSSES])
             self._has_refused = False
 
+    @property
+    def has_untold_losses(self) -> bool:
+        """No action has been refused for them yet."""
+        return not self._has_refused and bool(self.state.losses)
+
     def losses_to_refuse_for(self) -> list[Phrase]:
         """Once. They stay saved until the action after that, since a crash may take the refusal with it."""
         if self._has_refused:

@@ -1,6 +1,8 @@
 """Puts back what was entered into a page that has been reopened, and refuses an action if some of it is lost."""
 
 import asyncio
+import contextlib
+from collections.abc import AsyncGenerator
 from typing import NoReturn
 
 from ...shared.errors import Code
@@ -12,7 +14,7 @@ from ..checkpoints.losses import all_lost
 from ..checkpoints.tabs import Page
 from ..errors import StepError
 from ..page.records import DocumentGone
-from ..sessions.tab_checkpoint import named_documents
+from ..sessions.tab_checkpoint import TabCheckpoint, named_documents
 from ..tabs.tab import Tab
 from ..tabs.write_guard import SHORTEST_VALUE
 from .refilling import Perform, Refill
@@ -20,24 +22,20 @@ from .step import Step
 
 GUARD_SECONDS = 60
 """How long the guard outlasts the page's timers, if no action ends it sooner."""
+TIMER_LATENESS = 1.5
+REQUEST_LATENESS = 0.3
+"""With that, the seconds that a busy machine may take until the guard hears of a request."""
 COPY_SECONDS = 5
 """For the timers of a form's answer that is shown again."""
-_SCRIPTS_AND_FILES = (
-    browser.Evaluate,
-    browser.RunCode,
-    browser.CallPath,
-    browser.FileUpload,
-    browser.Drop,
-    devtools.EvaluateScript,
-    devtools.UploadFile,
-)
+_ALSO_INPUT = (browser.RunCode, browser.FileUpload, browser.Drop, devtools.UploadFile)
+_SCRIPTS = (browser.Evaluate, browser.CallPath, devtools.EvaluateScript)
 _SOCKET_HELD = phrase(
     "the fields have their values, but the page's messages about them were kept from its WebSocket, so its server "
     "may not have them until they are entered again"
 )
 
 
-async def restore_page(step: Step, perform: Perform) -> None:
+async def _restore_page(step: Step, perform: Perform) -> None:
     """For the current tab, if it has been reopened, or has come to a page of its rebuilt history."""
     tab = step.focus.current
     if not tab or tab.is_gone or tab.dialog:
@@ -56,8 +54,7 @@ async def restore_page(step: Step, perform: Perform) -> None:
         if not is_loaded:
             checkpoint.add_losses([loss for draft in page.values() for loss in all_lost(draft)])
         checkpoint.put_back(is_loaded=is_loaded)
-        if losses := checkpoint.state.losses:
-            step.session.events.add("state_lost", losses=_listed(losses))
+        _tell_of_losses(step, checkpoint)
     _tell_of_held_requests(step, tab)
 
 
@@ -85,7 +82,7 @@ async def _refill(step: Step, tab: Tab, page: Page, perform: Perform) -> list[Ph
                 losses += all_lost(draft)
             timers_in = max(timers_in, refill.timers_in)
     finally:
-        _relax_guard(step, tab, timers_in)
+        _relax_guard(step, tab, timers_in + (TIMER_LATENESS if timers_in else REQUEST_LATENESS))
     return losses
 
 
@@ -100,6 +97,12 @@ async def _dismiss_dialogs(tab: Tab) -> NoReturn:
 def _relax_guard(step: Step, tab: Tab, seconds: float) -> None:
     # In a window, a person may go on with the page, and tells us nothing.
     tab.write_guard.relax(seconds, GUARD_SECONDS if step.browser.spec.headless else 0)
+
+
+def _tell_of_losses(step: Step, checkpoint: TabCheckpoint) -> None:
+    if losses := checkpoint.state.losses:
+        step.session.events.withdraw("state_lost")
+        step.session.events.add("state_lost", losses=_listed(losses))
 
 
 def _tell_of_held_requests(step: Step, tab: Tab) -> None:
@@ -124,32 +127,84 @@ def _listed(losses: list[Phrase]) -> Phrase:
     return listing
 
 
-async def check_nothing_lost(step: Step, tool: Tool) -> None:
-    """Before an action. From here on the page may write again."""
+@contextlib.asynccontextmanager
+async def on_restored_page(step: Step, tool: Tool, perform: Perform) -> AsyncGenerator[None]:
+    """Around a handler, which may also bring the tab to a page that is yet to be put back."""
+    await _restore_page(step, perform)
     tab = step.focus.current
     if not tab or tab.is_gone or tool.spec.read_only or not tool.spec.needs_page or isinstance(tool, browser.Batch):
-        return
+        yield
+    elif tool.spec.starts_afresh or isinstance(tool, browser.NavigateBack):
+        await _leave(step, tab)
+        yield
+    elif tool.spec.sends_input or isinstance(tool, _ALSO_INPUT):
+        await _allow_input(step, tab)
+        yield
+    elif isinstance(tool, _SCRIPTS):
+        async with _running_script(step, tab):
+            yield
+    else:
+        yield
+    await _restore_page(step, perform)
+
+
+async def _leave(step: Step, tab: Tab) -> None:
     checkpoint = step.session.saver.checkpoint_of(tab)
-    leaves = tool.spec.starts_afresh or isinstance(tool, browser.NavigateBack)
-    if tab.write_guard.is_up:
-        await asyncio.sleep(0 if leaves else min(tab.write_guard.strict_seconds, COPY_SECONDS))
-        await tab.write_guard.lift()
-        _tell_of_held_requests(step, tab)
-    if tab.write_guard.take_held_messages():
-        checkpoint.add_losses([_SOCKET_HELD])
-    if not leaves:
-        checkpoint.add_losses(_take_storage_losses(step, tab))
-    acts_in_page = tool.spec.sends_input or isinstance(tool, _SCRIPTS_AND_FILES)
-    if leaves:
-        checkpoint.forget_losses()
-        if checkpoint.is_due:
-            step.session.reopener.forgive(tab)
-            checkpoint.put_back(is_loaded=False)
-    elif acts_in_page and checkpoint.is_due:
+    await tab.write_guard.lift()
+    tab.write_guard.take_held_messages()
+    checkpoint.forget_losses()
+    if checkpoint.is_due:
+        step.session.reopener.forgive(tab)
+        checkpoint.put_back(is_loaded=False)
+
+
+async def _catch_up(step: Step, tab: Tab) -> TabCheckpoint:
+    """Waits for the timers that putting the page back has started, and adds the losses that have shown since."""
+    checkpoint = step.session.saver.checkpoint_of(tab)
+    if checkpoint.is_due:
         problem = "Nothing was done, since the page is still being loaded anew, and what was entered is not back yet."
         raise StepError(Code.STATE_LOST, problem + " Use {browser_wait_for} first.")
-    elif acts_in_page and (losses := checkpoint.losses_to_refuse_for()):
+    if seconds := tab.write_guard.strict_seconds:
+        await asyncio.sleep(min(seconds, COPY_SECONDS + TIMER_LATENESS))
+    _tell_of_held_requests(step, tab)
+    if losses := _take_storage_losses(step, tab):
+        checkpoint.add_losses(losses)
+        _tell_of_losses(step, checkpoint)
+    return checkpoint
+
+
+async def _allow_input(step: Step, tab: Tab) -> None:
+    """From here on the page may write again."""
+    checkpoint = await _catch_up(step, tab)
+    await tab.write_guard.lift()
+    if tab.write_guard.take_held_messages():
+        checkpoint.add_losses([_SOCKET_HELD])
+    await _refuse_once(step, tab, phrase("Nothing was done"))
+
+
+@contextlib.asynccontextmanager
+async def _running_script(step: Step, tab: Tab) -> AsyncGenerator[None]:
+    """Most scripts only look at the page. So one is not refused for a loss unless it writes, and it ends no guard."""
+    checkpoint = await _catch_up(step, tab)
+    guard = tab.write_guard
+    if not checkpoint.has_untold_losses:
+        with guard.paused():
+            yield
+        return
+    await guard.put_up(pins_page=False)
+    try:
+        yield
+    finally:
+        _relax_guard(step, tab, 0)
+    if held := guard.take_held():
+        await guard.lift()
+        await _refuse_once(step, tab, phrase("The script ran, but {requests:150} was stopped", requests=[*held]))
+
+
+async def _refuse_once(step: Step, tab: Tab, effect: Phrase) -> None:
+    if losses := step.session.saver.checkpoint_of(tab).losses_to_refuse_for():
         step.session.events.withdraw("state_lost")
         await step.checks.show_page(tab)
-        template = "Nothing was done, since the page was loaded anew and is not as it was:{losses}\n"
-        raise StepError(Code.STATE_LOST, template + "Enter what is missing, then go on.", losses=_listed(losses))
+        template = "{effect}, since the page was loaded anew and is not as it was:{losses}\n"
+        advice = "Enter what is missing, then go on."
+        raise StepError(Code.STATE_LOST, template + advice, effect=effect, losses=_listed(losses))

@@ -1,6 +1,7 @@
 """Runs one call: its turn, its deadline, its checkpoint and its result."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable
 
 from playwright.async_api import Error
@@ -13,7 +14,7 @@ from .checkpointing import save_checkpoint
 from .interruptions import TabLost, effect, explain_browser_error, stop_work
 from .progress import Progress
 from .readiness import get_ready
-from .restoring import check_nothing_lost, restore_page
+from .restoring import on_restored_page
 from .result import build_result
 from .step import Step
 
@@ -62,11 +63,8 @@ async def _run_in_time(step: Step, tool: Tool, progress: Progress, perform: Perf
         async with asyncio.timeout_at(step.deadline.at):
             if takes_turn:
                 await get_ready(step, tool)
-                await restore_page(step, perform)
-                await check_nothing_lost(step, tool)
-            await perform(step, tool)
-            if takes_turn:
-                await restore_page(step, perform)
+            async with on_restored_page(step, tool, perform) if takes_turn else contextlib.nullcontext():
+                await perform(step, tool)
     except TimeoutError:
         template = "The call did not finish within {seconds:.3g} s (--timeout-call). {cause}"
         template += "" if tool.spec.read_only else effect(step)

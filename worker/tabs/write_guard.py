@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable
 from typing import Any
 
 from playwright.async_api import Error, Page, Request, Route
@@ -44,6 +44,7 @@ class WriteGuard:
         self._undo: contextlib.AsyncExitStack | None = None
         self._strict_until = 0.0
         self._pins_page = False
+        self._is_paused = False
         self._values: set[bytes] = set()
         self._held: dict[str, None] = {}
 
@@ -60,7 +61,7 @@ class WriteGuard:
         self._cancel_expiry()
         self._strict_until = math.inf
         self._pins_page = pins_page
-        self._values = {each.encode(errors="replace") for value in values for each in spellings(value)}
+        self._values |= {each.encode(errors="replace") for value in values for each in spellings(value)}
         if not self._undo:
             self._undo = undo = contextlib.AsyncExitStack()
             if self._page.context.service_workers:
@@ -81,6 +82,14 @@ class WriteGuard:
         self._cancel_expiry()
         self._expiry = self._tasks.spawn(expire(), Error)
 
+    @contextlib.contextmanager
+    def paused(self) -> Generator[None]:
+        self._is_paused = True
+        try:
+            yield
+        finally:
+            self._is_paused = False
+
     def _cancel_expiry(self) -> None:
         if self._expiry:
             self._expiry.cancel()
@@ -91,6 +100,7 @@ class WriteGuard:
         undo = self._undo
         self._undo = None
         self._strict_until = 0
+        self._values = set()
         if undo:
             with ignoring("the page is gone", Error):
                 await undo.aclose()
@@ -119,7 +129,7 @@ class WriteGuard:
     async def _judge(self, route: Route) -> None:
         request = route.request
         with ignoring("the page has left", Error):
-            if not (self.is_up and self._holds(request)):
+            if self._is_paused or not (self.is_up and self._holds(request)):
                 await route.fallback()
                 return
             if len(self._held) < MOST_NAMED:

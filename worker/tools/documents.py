@@ -104,7 +104,8 @@ async def _bytes_of(step: Step, tab: Tab, document: Document) -> bytes:
         return await step.session.files.read(system.path_in_url(urlsplit(url).path), LARGEST_FILE + 1)
     advice = " See it with {browser_take_screenshot}."
     requests = [each.request for each in tab.requests.log.entries if each.request.url == url]
-    if [request.method for request in requests if request.is_navigation_request()][-1:] == ["POST"]:
+    last_methods = [request.method for request in requests if request.is_navigation_request()][-1:]
+    if last_methods == ["POST"] or (tab.requests.was_posted and urldefrag(tab.url).url == url):
         raise StepError(Code.NOT_ACTIONABLE, "This PDF is the answer to a form, which is not sent again." + advice)
     fetched = await document.reader.content.pdf_bytes(LARGEST_FILE)
     if fetched.is_too_large:

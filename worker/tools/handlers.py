@@ -9,7 +9,7 @@ from ...shared.replies.records import BatchPosition
 from ...shared.tools import CATALOGUE, Tool, browser
 from ..steps.interruptions import watched
 from ..steps.readiness import get_ready
-from ..steps.restoring import check_nothing_lost, restore_page
+from ..steps.restoring import on_restored_page
 from ..steps.step import Step
 
 T = TypeVar("T", bound=Tool)
@@ -41,9 +41,8 @@ async def _perform_batch(step: Step, batch: browser.Batch) -> None:
         step.report.begin_batch_step(BatchPosition(number, len(batch.steps), part.tool))
         step.focus.start_over()
         await get_ready(step, tool)
-        await restore_page(step, perform)
-        await check_nothing_lost(step, tool)
-        await perform(step, tool)
+        async with on_restored_page(step, tool, perform):
+            await perform(step, tool)
         await step.session.capture()  # The next step may leave this page.
         if step.report.page is not step.session.tabs.strip.current:
             step.report.show_no_page()

@@ -22,18 +22,23 @@ const COSTS = new Map([
 const OTHER = ["events", 0.02];
 const BYTES_PER_MS = 50_000;
 const LEAST_SHARE = 0.1;
+// Each is heard on two sessions. As many popups as a session may have tabs are a page's work, however slow they are.
+const FREE_POPUP_EVENTS = 100;
 
 class Load {
   #since = performance.now();
   #spent = new Map();
   #isNewPage = false;
+  #popupEvents = 0;
 
   pageReplaced() {
     this.#isNewPage = true;
+    this.#popupEvents = 0;
   }
 
   // At the end of each second that was heavy: what most of it was, and the processor time that it took.
   count({ method, size = 0 }) {
+    if (method === "Page.windowOpen" && ++this.#popupEvents <= FREE_POPUP_EVENTS) return null;
     const [what, cost] = COSTS.get(method) ?? OTHER;
     this.#spent.set(what, (this.#spent.get(what) ?? 0) + cost + size / BYTES_PER_MS);
     const elapsed = performance.now() - this.#since;
