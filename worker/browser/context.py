@@ -53,7 +53,7 @@ class Context:
         self.storage = StorageMirror(context, checkpoint, report, self._background_page, is_intact, follows=is_ours)
         settings = TabSettings(
             storage=self.storage,
-            saves_downloads=is_ours,
+            is_ours=is_ours,
             is_unwatched=is_ours and spec.headless,
             own_origin_only=not spec.kind.has_full_access,
             pixel_ratio=spec.context_options.get("device_scale_factor", 1),

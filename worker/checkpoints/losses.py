@@ -1,5 +1,6 @@
 """Comparing a page with its draft, after that has been put back. Plain functions of plain data."""
 
+import json
 from collections.abc import Collection
 
 from ...shared.replies.records import Phrase, phrase
@@ -25,6 +26,11 @@ def _named(entry: Entry) -> Phrase:
         if place.twins > 1 and place.record
         else named
     )
+
+
+def _shown_value(entry: Entry) -> str:
+    is_list = entry.value and entry.kind in ("select", "dropdown")
+    return ", ".join(json.loads(entry.value or "")) if is_list else entry.value or ""
 
 
 def _loss_of_value(entry: Entry, state: FieldState) -> str:
@@ -71,7 +77,7 @@ def losses_of(
     for entry, state in zip(draft.entries, states, strict=True):
         before = first.get(entry.number, _NOT_FOUND)
         if template := _loss_of(entry, before, state):
-            losses.append(phrase(template, field=_named(entry), value=entry.value or ""))
+            losses.append(phrase(template, field=_named(entry), value=_shown_value(entry)))
         elif entry.source == "page" and state.is_shown and entry.number in refilled:
             filled_by_page.append(_named(entry))
     # One such field is a counter or a picker's. Several are a record that the page had loaded.

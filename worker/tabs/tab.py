@@ -37,7 +37,8 @@ class TabSettings:
     """What a tab needs of its context."""
 
     storage: StorageMirror
-    saves_downloads: bool
+    is_ours: bool
+    """Its state and its downloads are saved by us."""
     own_origin_only: bool
     pixel_ratio: float
     is_unwatched: bool
@@ -79,7 +80,7 @@ class Tab:
         self.tasks.spawn(self.floods.start(), Error)
         self.dialogs = Dialogs()
         self.popups = Popups()
-        self.downloads = Downloads(saved_by_us=settings.saves_downloads)
+        self.downloads = Downloads(saved_by_us=settings.is_ours)
         self.emulator = Emulator(page, self.send, settings.pixel_ratio)
         self.fault: str | None = None
         """Why the page must be replaced."""
@@ -110,7 +111,7 @@ class Tab:
     @property
     def is_saved(self) -> bool:
         """Nothing is kept of a page in someone else's browser."""
-        return self._settings.saves_downloads
+        return self._settings.is_ours
 
     @property
     def has_failed_to_load(self) -> bool:
@@ -203,7 +204,7 @@ class Tab:
     def _download_begins(self, event: Json) -> None:
         self.downloads.announced()
         self.requests.became_download()
-        if not self._settings.saves_downloads:
+        if not self._settings.is_ours:
             self._subscriber.browser_downloads(event["suggestedFilename"])
         self._navigation_ended(event)
 

@@ -340,8 +340,8 @@ class Dropdown:
                 break
             removed.append(surplus[-1])
             await self._remove(surplus[-1])
-        for label in labels if removed else []:  # Backspace takes the last one, whichever that is.
-            await self._add(label)
+        for wanted in values if removed else []:  # Backspace takes the last one, whichever that is.
+            await self._add(wanted)
         self.is_menu = any(option and option.role == "menuitem" for option in options)
         return labels
 

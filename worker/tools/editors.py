@@ -21,6 +21,7 @@ async def whole_text(step: Step, target: Target, field: Field) -> str | None:
     async with step.checks.reading(target) as reader:
         text = await reader.fields.copy(target.id)
     await target.tab.page.keyboard.press("ArrowRight")
+    await target.tab.view.read_storage()  # Only now does its draft have the text.
     # With nothing to select, a code editor copies its one empty line.
     return "" if text == "\n" and field.key_sink else text
 

@@ -134,8 +134,11 @@ function followSuccessor(known) {
 
 /** @type {(known: Followed) => Entry | null} Null if there is nothing to put back. */
 const entryOf = (known) => {
-  const { element, kind, initial, entry } = known;
+  const { element, initial, entry } = known;
   if (!dom.isConnected(element)) return entry && { ...entry, presence: "removed", isFocused: false };
+  // An editor may begin to leave lines out once its text is long.
+  const isEditor = known.kind === "rich" || known.kind === "code";
+  const kind = (isEditor && entryKindOf(element)) || known.kind;
   const value = heldBy(element, kind);
   const shown = isShown(element);
   const isUnchosen = (kind === "radio" || kind === "choice") && value === "false";
@@ -152,7 +155,7 @@ const entryOf = (known) => {
     initial: initial.toWellFormed(),
     source: known.isTouched ? "agent" : "page",
     presence: shown ? "shown" : "hidden",
-    privacy: entry?.privacy || privacyOf(element),
+    privacy: entry?.privacy || privacyOf(element, kind),
     isFocused: focusedElement() === element,
     form: is(element, "input") && element.form ? [...document.forms].indexOf(element.form) : -1,
     address: pageAddress(),

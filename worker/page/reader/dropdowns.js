@@ -274,6 +274,20 @@ const searchFieldOf = (control) => {
   return candidates.filter(isTextField).find((field) => isShown(field) && !field.readOnly && !field.disabled && !isOn(ariaOf(field).readonly));
 };
 
+/** @type {WeakMap<Element, {shown: string, marked: string[]}>} It may show several choices as one text, or only count them. */
+const lastMarks = new WeakMap();
+
+/** @type {(shown: {text: string}[]) => string} */
+const asOneText = (shown) => shown.map(({ text }) => text).join("\n");
+
+/** @type {(list: Element) => boolean} */
+const isMultiselectable = (list) => [list, ...findWithin(list, (inner) => "multiselectable" in ariaOf(inner))].some((each) => isOn(ariaOf(each).multiselectable));
+
+/** @type {(control: Element, list: Element | undefined, shown: {text: string}[]) => void} */
+const noteMarks = (control, list, shown) => {
+  if (list && isMultiselectable(list)) lastMarks.set(control, { shown: asOneText(shown), marked: optionsIn(list).filter(markOn).map(labelOf) });
+};
+
 /** @type {(control: Element) => string[]} The names by which what it holds can be chosen again. */
 export const heldByDropdown = (control) => {
   const select = backingSelectOf(control);
@@ -284,6 +298,9 @@ export const heldByDropdown = (control) => {
   const shown = shownBy(control, list);
   const chips = shown.filter(({ element }) => removerOf(control, element));
   const text = isTextField(control) ? control.value.toWellFormed() : "";
+  noteMarks(control, list, shown);
+  const marks = lastMarks.get(control);
+  if (!chips.length && marks?.shown === asOneText(shown)) return marks.marked;
   return text && !chips.length ? [text] : (chips.length ? chips : shown).map((piece) => piece.text);
 };
 
@@ -296,7 +313,8 @@ function dropdownState(id) {
   const options = list ? optionsIn(list) : [];
   const select = backingSelectOf(control);
   const shown = shownBy(control, list);
-  const takesSeveral = [list, ...(list ? findWithin(list, (inner) => "multiselectable" in ariaOf(inner)) : [])].some((each) => each && isOn(ariaOf(each).multiselectable));
+  const takesSeveral = list !== undefined && isMultiselectable(list);
+  noteMarks(control, list, shown);
   const isExpanded = partsOfControl(control).some((part) => isOn(ariaOf(part).expanded));
   return {
     name: select ? (nameOf(select) || labelHint(select)).toWellFormed() : "",

@@ -63,12 +63,13 @@ export const defaultOf = (field) => {
   return is(field, "input") || is(field, "textarea") ? field.defaultValue : "";
 };
 
-/** @type {(element: Element) => "" | "secret" | "card"} As far as the page says what it is for. */
-export const privacyOf = (element) => {
+/** @type {(element: Element, kind: Kind) => "" | "secret" | "card"} As far as the page says what it is for. */
+export const privacyOf = (element, kind) => {
   const purpose = dom.getAttribute(element, "autocomplete") ?? "";
   const isDotted = !/^(none)?$/.test(styleOf(element).getPropertyValue("-webkit-text-security"));
   if (FOR_CARD.test(purpose)) return "card";
-  return isSecret(element) || isDotted || FOR_SECRET.test(purpose) ? "secret" : "";
+  // A dropdown may claim to be for a new password, only to ward off autofill.
+  return isSecret(element) || isDotted || (kind !== "dropdown" && FOR_SECRET.test(purpose)) ? "secret" : "";
 };
 
 /** @type {(markup: string) => string} Editors write their own attributes anew, but keep the elements. */
