@@ -18,6 +18,9 @@ import { kindOf } from "./widgets.js";
 const FOR_SECRET = /(^|\s)(one-time-code|(current|new)-password)(\s|$)/i;
 const FOR_CARD = /(^|\s)cc-/i;
 
+/** @type {WeakSet<Element>} */
+const pastedInto = new WeakSet();
+
 /** @type {(field: Element) => Kind | null} By its markup alone, which is quick enough to ask of every field. */
 export const nativeKindOf = (field) => {
   if (is(field, "select")) return "select";
@@ -102,7 +105,12 @@ const choose = (select, values) => {
 export async function putValue(element, { kind, value, markup }) {
   if (dom.matches(element, ":disabled")) return false;
   if (is(element, "select")) return choose(element, JSON.parse(value));
-  if (kind === "rich") {
+  if (kind === "rich" && pastedInto.has(element)) {
+    // An editor that reshapes what is pasted takes its own document as it finds it.
+    element.innerHTML = markup;
+    announceChange(element);
+  } else if (kind === "rich") {
+    pastedInto.add(element);
     await pasteMarkup(element, value, markup);
   } else if (is(element, "input") && isToggle(element)) {
     element.click();

@@ -62,7 +62,8 @@ async function refill(entries) {
   for (const entry of entries) {
     const element = fieldFor(entry);
     const isPut = element && entryKindOf(element) && (entry.kind === "rich" || heldBy(element, entry.kind) !== entry.value);
-    if (!isPut || !(await putValue(element, { ...entry, value: entry.value ?? "" }))) continue;
+    // Trusted Types may refuse markup. The comparison afterwards shows that the value is missing.
+    if (!isPut || !(await putValue(element, { ...entry, value: entry.value ?? "" }).catch(() => true))) continue;
     done.push(entry.number);
     await nextTurn(); // An app may build its next state from the last one that it drew.
     forgetReading();
