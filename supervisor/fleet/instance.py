@@ -323,6 +323,8 @@ class Instance:
         return self._drain.then
 
     async def _recover(self) -> Event:
+        if self.incarnation:  # The next worker loads while the remains of this one are ended.
+            self._launcher.prepare_spare()
         await self._discard()
         await asyncio.sleep(lifecycle.back_off(self._crashes))
         try:

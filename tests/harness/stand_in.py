@@ -128,6 +128,9 @@ class StandInLauncher:
     def alive(self):
         return [worker for worker in self._workers.values() if worker.is_alive()]
 
+    def prepare_spare(self):
+        pass
+
     def start(self, placement):
         worker = StandInWorker(self, next(self._numbers))
         return self._workers.setdefault(worker.record.name, worker)
