@@ -107,3 +107,22 @@ async def test_locks_that_an_archive_made_files_of_are_removed(bed, site):
     (directory / "SingletonCookie").write_text("1")
     await agent.launch_browser(profile_alias="p")
     assert "User nobody" in await agent.go(site / "me")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "expected"), [("document.cookie = 'login=bob'", "login=bob"), (LOG_OUT, "")], ids=["login", "logout"]
+)
+async def test_cookies_that_a_stop_did_not_write_stay_overruled_after_a_kill(profile, script, expected):
+    file = profile.directory / "Default/Cookies"
+    await profile.stop()
+    earlier = bytearray(file.read_bytes())
+    await profile.logins()
+    await profile.agent.js(script)
+    await profile.stop()
+    header = file.read_bytes()[:100]
+    earlier[24:28], earlier[68:72] = header[24:28], header[68:72]  # Its count of changes, and our mark.
+    file.write_bytes(earlier)
+    await profile.launch()
+    (await victim(profile.agent, "browser")).kill()
+    assert (await profile.logins())[0] == expected

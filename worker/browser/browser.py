@@ -196,6 +196,8 @@ class Browser:
         was_intact = self.is_intact()
         with ignoring("the browser is gone already", Error):
             await (self.shared.close() if self.shared and self.spec.kind.owns_browser else self.playwright.close())
+        # Playwright's `close` also returns if its driver dies, and the browser may then have written nothing.
+        was_intact = was_intact and next(iter(self._vital)).is_alive()
         if was_intact and self.shared and self.spec.user_data_dir:
             try:
                 Directory(Path(self.spec.user_data_dir)).close(self.shared.storage.held_by_directory())

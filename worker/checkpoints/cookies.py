@@ -43,10 +43,10 @@ class CookieJar:
                 await self._context.clear_cookies()
                 found = {}
             missing = [cookie for key, cookie in saved.items() if found.get(key) != cookie]
-        elif source == "directory":  # It never holds cookies without an expiry.
+        elif source == "directory":  # It holds cookies without an expiry only after a crash.
             missing = [cookie for key, cookie in saved.items() if key not in found and _expiry(cookie) == -1]
         else:  # Of two, the one that lasts longer is most likely the newer.
-            missing = [each for key, each in saved.items() if key not in found or _expiry(each) > _expiry(found[key])]
+            missing = [each for key, each in saved.items() if key not in found or _expiry(each) >= _expiry(found[key])]
         await self._put(missing)
 
     async def replace(self, saved: dict[str, str]) -> None:

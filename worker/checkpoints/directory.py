@@ -43,6 +43,8 @@ class Ledger(msgspec.Struct, kw_only=True):
     """It was written after our browser had ended."""
     cookie_mark: str = ""
     cookie_changes: int = 0
+    cookies_are_behind: bool = False
+    """Our browser was given the checkpoint's, and may have been killed before it wrote them."""
     opening: int = 0
     """LevelDB's number for the last time that localStorage was opened."""
     files: dict[str, int] = {}
@@ -73,7 +75,9 @@ class Directory:
         held |= dict.fromkeys(stale, Held.BEHIND)
         cookies = "checkpoint" if cookies_are_stale else self._judge_cookies(before)
         try:
-            self._write_ledger(Ledger(opening=opening, files=files, origins=held))
+            self._write_ledger(
+                Ledger(cookies_are_behind=cookies == "checkpoint", opening=opening, files=files, origins=held)
+            )
         except (
             OSError
         ):  # The old one would pass our own browser's writes off as a person's. An empty one needs no room.
@@ -122,6 +126,8 @@ class Directory:
         return b""
 
     def _judge_cookies(self, before: Ledger | None) -> CookieSource:
+        if before and before.cookies_are_behind:
+            return "checkpoint"
         header = self._cookie_header()
         if not (before and before.closed and header[_APPLICATION_ID].hex() == before.cookie_mark):
             return "both"  # What it has may be a person's, but what it lacks is no logout.
