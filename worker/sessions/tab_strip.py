@@ -53,8 +53,12 @@ class TabStrip:
         self.current_was_lost = False
 
     def replace(self, old: Tab, new: Tab) -> None:
-        self._tabs.remove(new)
-        self._tabs[self._tabs.index(old)] = new
+        """Either may have closed meanwhile, as all do when the browser dies."""
+        if new not in self._tabs:
+            return
+        if old in self._tabs:
+            self._tabs.remove(new)
+            self._tabs[self._tabs.index(old)] = new
         new.renumber(old.number)
         if old is self.current:
             self.select(new)
