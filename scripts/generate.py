@@ -32,7 +32,7 @@ def _shape(schema: Schema) -> str:
 
 def _reference_entry(tool: type[Tool]) -> str:
     schema, spec = full_schema(tool), tool.spec
-    notes = [description(tool), "Read-only." * spec.read_only, "Closed to agent tokens." * spec.admin]
+    notes = [description(tool), "Read-only." * spec.runs_unasked, "Closed to agent tokens." * spec.admin]
     notes += [f"Also answers to `{alias}`." for alias in spec.aliases]
     rows: list[str] = []
     for name, part in schema["properties"].items():

@@ -68,6 +68,20 @@ class Home:
         return self.logs / "supervisor.log"
 
     @property
+    def supervisor_errors(self) -> Path:
+        """Its standard error. That is not its log, which Windows could not rotate while it is held open so."""
+        return self.logs / "supervisor.stderr"
+
+    @property
+    def port_token(self) -> Path:
+        return self.root / "port.token"
+
+    @property
+    def saved_files(self) -> Path:
+        """Notes on the files that tools have written, wherever those are."""
+        return self.root / "saved"
+
+    @property
     def output(self) -> Path:
         return self.root / "output"
 

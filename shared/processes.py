@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import os
 import signal
+from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any, cast
 
 import psutil
 from msgspec import Struct
@@ -14,6 +16,25 @@ from .ignoring import ignoring
 
 OWNER_FLAG = "--browserfleet-owner="
 OWNER_VARIABLE = "BROWSERFLEET_OWNER"
+UNREADABLE = (psutil.Error, OSError, SystemError)
+"""The last comes from psutil on macOS, for the arguments or variables of some processes."""
+
+
+def start_time(process: psutil.Process) -> float:
+    """As the kernel has it. Outside Windows, psutil's public figure moves when the clock is corrected, as on waking."""
+    return process.create_time() if system.NAME == "win32" else cast(Any, process)._proc.create_time(monotonic=True)
+
+
+def is_zombie(process: psutil.Process) -> bool:
+    """Windows has none, and would list every process to answer."""
+    return system.NAME != "win32" and process.status() == psutil.STATUS_ZOMBIE
+
+
+def memory_of(process: psutil.Process) -> int:
+    """In bytes, with shared pages counted once. macOS tells that only to root, so there each process counts them."""
+    if system.NAME == "darwin":
+        return process.memory_info().rss
+    return getattr(process.memory_full_info(), "pss" if system.NAME == "linux" else "uss")
 
 
 class ProcessId(Struct, frozen=True, array_like=True):
@@ -24,16 +45,14 @@ class ProcessId(Struct, frozen=True, array_like=True):
 
     @classmethod
     def of(cls, process: psutil.Process) -> "ProcessId":
-        # Setting the clock must not change who a process is. It moves only the boot time on Windows, elsewhere both.
-        clock_origin = 0 if system.HAS_FIXED_START_TIMES else psutil.boot_time()
-        return cls(process.pid, process.create_time() - clock_origin, system.boot_id())
+        return cls(process.pid, start_time(process), system.boot_id())
 
     def find(self) -> psutil.Process | None:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self.pid)
             found = self.of(process)
             is_same = found.boot == self.boot and abs(found.started - self.started) < 0.5
-            if is_same and process.status() != psutil.STATUS_ZOMBIE:
+            if is_same and not is_zombie(process):
                 return process
         return None
 
@@ -66,20 +85,46 @@ class Watched:
         return not system.has_exited(self._descriptor)
 
 
+class ProcessTree:
+    """Who has started whom, read once. Asking each process for its parent would list them all again on Windows."""
+
+    def __init__(self) -> None:
+        self._claimed: dict[int, list[int]] = defaultdict(list)
+        for pid, parent in cast(Any, psutil)._ppid_map().items():
+            self._claimed[parent].append(pid)
+
+    def children(self, parent: psutil.Process) -> list[psutil.Process]:
+        """An orphan on Windows keeps its parent's number, which a later process may get. A child is never older."""
+        found: list[psutil.Process] = []
+        for pid in self._claimed[parent.pid]:
+            with ignoring("the process has ended, or is another user's", psutil.Error):
+                if start_time(child := psutil.Process(pid)) >= start_time(parent):
+                    found.append(child)
+        return found
+
+    def with_descendants(self, roots: Iterable[psutil.Process]) -> set[psutil.Process]:
+        found = set(roots)
+        unvisited = list(found)
+        while unvisited:
+            fresh = set(self.children(unvisited.pop())) - found
+            found |= fresh
+            unvisited += fresh
+        return found
+
+
 def with_descendants(roots: Iterable[psutil.Process]) -> set[psutil.Process]:
-    found: set[psutil.Process] = set()
-    for root in roots:
-        if root not in found:
-            with ignoring("the process has ended", psutil.Error):
-                found.update([root, *root.children(recursive=True)])
-    return found
+    return ProcessTree().with_descendants(roots)
+
+
+def own_descendants() -> set[psutil.Process]:
+    return with_descendants([psutil.Process()]) - {psutil.Process()}
 
 
 def kill_all(processes: Iterable[psutil.Process]) -> list[ProcessId]:
     killed: list[ProcessId] = []
     for process in processes:
         with ignoring("the process has ended, or is not ours to kill", psutil.Error):
-            if process.status() != psutil.STATUS_ZOMBIE:
+            if not is_zombie(process):
                 identity = ProcessId.of(process)
                 process.kill()
                 killed.append(identity)

@@ -1,5 +1,6 @@
 """Every setting, declared once. Each is a flag, a BROWSERFLEET_* variable and a key in config.toml."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -14,6 +15,7 @@ STRUCTURED = "browserfleet/structured"
 END_SESSION = "browserfleet/endSession"
 """Our one MCP method of our own."""
 Capability = Literal["vision", "pdf", "storage", "network", "testing", "devtools"]
+ConsoleLevel = Literal["error", "warning", "info", "debug"]
 LogLevel = Literal["debug", "info", "warning", "error"]
 
 
@@ -27,6 +29,7 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = None
     tools: Annotated[Literal["playwright", "devtools"], Meta(description="Whose tool names to serve.")] = "playwright"
     caps: Annotated[tuple[Capability, ...], Meta(description="More tools, comma-separated.")] = ()
+    tool: Annotated[tuple[str, ...], Meta(description="Serve only these tools, comma-separated. Repeatable.")] = ()
     structured: Annotated[bool, Meta(description="Add typed data to the replies of browser tools.")] = False
     isolated: Annotated[bool, Meta(description="Keep no logins, as is the default with no profile.")] = False
     user_data_dir: Annotated[str | None, Meta(description="Browse in a profile that lives in this folder.")] = None
@@ -36,6 +39,10 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cdp_endpoint: Annotated[
         str | None, Meta(description="Attach to the running browser at this http:// or ws:// address.")
     ] = None
+    cdp_header: Annotated[
+        tuple[Annotated[str, Meta(pattern=r"^[\w-]+\s*:[^\r\n]*$")], ...],
+        Meta(description="A header to send to that address, as 'Name: value'. Repeatable."),
+    ] = ()
     extension: Annotated[bool, Meta(description="Browse in the shared tabs of your own Chrome.")] = False
     browser: Annotated[Literal["chrome", "chromium", "msedge"] | None, Meta(description="Which installed browser.")] = (
         None
@@ -60,6 +67,9 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         tuple[str, ...], Meta(description="Permissions for all pages, comma-separated, such as geolocation.")
     ] = ()
     chrome_arg: Annotated[tuple[str, ...], Meta(description="Another argument for the browser. Repeatable.")] = ()
+    launch_options: Annotated[
+        str | None, Meta(description="Playwright launch and context options, as JSON. A flag wins over one.")
+    ] = None
     proxy_server: Annotated[str | None, Meta(description="Proxy, such as http://user:password@host:3128.")] = None
     proxy_bypass: Annotated[str | None, Meta(description="Comma-separated hosts that skip the proxy.")] = None
     allowed_origins: Annotated[
@@ -78,6 +88,16 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     allow_unrestricted_file_access: Annotated[
         bool, Meta(description="Allow every path but browserfleet's own state.")
     ] = False
+    secrets: Annotated[
+        str | None, Meta(description="A dotenv file. Typing a name in it types its value, which replies mask.")
+    ] = None
+    secret: Annotated[
+        tuple[Annotated[str, Meta(pattern=r"^[^=]+=")], ...], Meta(description="One more, as NAME=VALUE. Repeatable.")
+    ] = ()
+    test_id_attribute: Annotated[
+        Annotated[str, Meta(pattern=r"^[\w:.-]+$")] | None,
+        Meta(description="The attribute of test ids, for locators. Default: data-testid."),
+    ] = None
     timeout_call: Annotated[int, Meta(gt=0, description="Deadline of a call, in ms.")] = 30_000
     timeout_action: Annotated[int, Meta(gt=0, description="Wait for an element to become usable, in ms.")] = 3_000
     timeout_navigation: Annotated[
@@ -85,22 +105,44 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = None
     timeout_settle: Annotated[int, Meta(ge=0, description="Longest wait for what an action started, in ms.")] = 5_000
     max_reply: Annotated[int, Meta(ge=2_000, description="Most bytes of text in a reply.")] = 40_000
+    snapshot_mode: Annotated[
+        Literal["incremental", "full", "none"], Meta(description="What an action's reply shows of the page.")
+    ] = "incremental"
+    image_responses: Annotated[
+        Literal["allow", "omit", "only"], Meta(description="Whether replies have images, or those alone.")
+    ] = "allow"
+    console_level: Annotated[
+        ConsoleLevel | None,
+        Meta(description="Console messages from this level up are reported. Default: errors, and info when asked."),
+    ] = None
+    codegen: Annotated[Literal["none"], Meta(description="Replies have no generated code.")] = "none"
 
     def __post_init__(self) -> None:
         if self.allowed_origins is not None and not self.allowed_origins.strip(";, "):
             raise ValueError("--allowed-origins is empty, which could mean all or none: leave it out, or list some")
-        places = [["profile"], ["user_data_dir"], ["cdp_endpoint"], ["extension"], ["isolated", "storage_state"]]
-        given = [name for names in places for name in [name for name in names if getattr(self, name)][:1]]
+        if self.cdp_header and not self.cdp_endpoint:
+            raise ValueError("--cdp-header needs --cdp-endpoint")
+        given = [name for names in PLACES for name in [name for name in names if getattr(self, name)][:1]]
         if self.cdp_endpoint or self.extension:
-            given += [name for name in _LAUNCH_ONLY if getattr(self, name)]
+            given += [name for name in LAUNCH_ONLY if getattr(self, name)]
         if len(given) > 1:
-            raise ValueError(" cannot be combined with ".join(f"--{name.replace('_', '-')}" for name in given[:2]))
+            raise ValueError(" cannot be combined with ".join(as_flags([name]) for name in given[:2]))
 
 
-_LAUNCH_ONLY = (
+def as_flags(names: Iterable[str]) -> str:
+    return ", ".join(f"--{name.replace('_', '-')}" for name in sorted(names))
+
+
+PLACES = (["profile"], ["user_data_dir"], ["cdp_endpoint"], ["extension"], ["isolated", "storage_state"])
+"""Each of these says where to browse."""
+LAUNCH_ONLY = (
     "browser", "executable_path", "device", "user_agent", "ignore_https_errors", "block_service_workers",
     "grant_permissions", "chrome_arg", "proxy_server", "allowed_origins", "blocked_origins", "block_resources",
+    "launch_options",
 )  # fmt: skip
+
+
+HTTP_SETTINGS = ("port", "host", "allowed_hosts")
 
 
 class SupervisorSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -111,7 +153,7 @@ class SupervisorSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = None
     host: Annotated[str, Meta(description="Address that HTTP listens on.")] = "127.0.0.1"
     allowed_hosts: Annotated[
-        tuple[str, ...], Meta(description="Another name that HTTP clients may use for this server. Repeatable.")
+        tuple[str, ...], Meta(description="Another name that HTTP clients may use for this server, or *. Repeatable.")
     ] = ()
     bridge_port: Annotated[int, Meta(ge=0, le=65_535, description="Where the extension connects, once paired.")] = (
         BRIDGE_PORT

@@ -18,7 +18,8 @@ _READABLE, _WRITABLE, _NO_WAIT, _MORE = map(int, (zmq.POLLIN, zmq.POLLOUT, zmq.D
 
 def open_socket(kind: int) -> "zmq.Socket[bytes]":
     context = cast(Any, zmq.Context).instance()
-    context.max_sockets = MOST_SOCKETS  # Counts only before the first one. ZeroMQ's own limit is 1,023.
+    # Counts only before the first one. ZeroMQ's default is 1,023, and it refuses more than the system can watch.
+    context.max_sockets = min(MOST_SOCKETS, context.get(zmq.SOCKET_LIMIT))
     socket = context.socket(kind)
     socket.linger = 0
     socket.immediate = 1

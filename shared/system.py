@@ -5,7 +5,9 @@ import errno
 import functools
 import importlib
 import os
+import re
 import select
+import shlex
 import signal
 import socket
 import subprocess
@@ -17,7 +19,8 @@ from typing import IO, Any
 from urllib.parse import unquote
 
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
-HAS_FIXED_START_TIMES = sys.platform == "win32"
+NAME: str = sys.platform
+"""For the differences that a test can show on any system, by replacing this."""
 PASSES_DESCRIPTORS = sys.platform != "win32"
 _SOCKET_PATH_BYTES = 100
 
@@ -184,9 +187,15 @@ def process_group(pid: int) -> int | None:
     return None
 
 
-def memory_field() -> str:
-    """The psutil figure that counts shared pages once."""
-    return "pss" if sys.platform == "linux" else "uss"
+def shell_line(words: Sequence[str]) -> str:
+    """A command for a person to paste. On Windows it suits both cmd and PowerShell, which share only double quotes."""
+    if NAME != "win32":
+        return shlex.join(words)
+    # list2cmdline quotes only a word that has a space.
+    quoted = (subprocess.list2cmdline([f" {word}"]).replace(" ", "", 1) for word in words)
+    return " ".join(
+        word if re.fullmatch(r"[\w:/\\-]+", word) else each for word, each in zip(words, quoted, strict=True)
+    )
 
 
 def memory_limit() -> float:
@@ -228,8 +237,12 @@ def playwright_builds() -> dict[str, str]:
 def browser_commands() -> dict[str, list[str]]:
     """Names on PATH, or absolute paths, under which each browser is installed."""
     if sys.platform == "win32":
+        drive = os.environ.get("SYSTEMDRIVE", "C:")
+        # Clients start a server with only a few variables.
         roots = [
-            os.environ[name] for name in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA") if name in os.environ
+            os.environ.get("PROGRAMFILES", rf"{drive}\Program Files"),
+            os.environ.get("PROGRAMFILES(X86)", rf"{drive}\Program Files (x86)"),
+            os.environ.get("LOCALAPPDATA", os.path.expanduser(r"~\AppData\Local")),
         ]
         tails = {"chrome": r"Google\Chrome\Application\chrome.exe", "chromium": r"Chromium\Application\chrome.exe"}
         tails["msedge"] = r"Microsoft\Edge\Application\msedge.exe"

@@ -1,9 +1,16 @@
 """Making text from pages safe and short enough to show."""
 
 import json
+import re
 
 SHORTEST_SECRET = 4
 """Masking a shorter one would hit ordinary words."""
+_CONTROL = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """A page's text must not drive a terminal. Control characters are spelt out, in a way that keeps JSON valid."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def well_formed(text: str) -> str:

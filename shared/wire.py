@@ -10,7 +10,7 @@ from .policy import Policy
 from .processes import ProcessId
 from .settings import ClientSettings, LogLevel
 
-PROTOCOL = 3
+PROTOCOL = 4
 """A supervisor adopts only workers that speak its version of these messages."""
 
 CLOSE_SECONDS = 15
@@ -62,6 +62,8 @@ class LaunchSpec(Struct, kw_only=True):
     """Of someone else's browser, which is attached to, and never ended or checkpointed."""
     bridge_token: str = ""
     """What our relay to the extension asks of a worker."""
+    cdp_headers: dict[str, str] = {}
+    test_id_attribute: str | None = None
 
 
 class Viewport(Struct, frozen=True):
@@ -106,6 +108,10 @@ class SavedTab(Struct, kw_only=True):
     emulation: Emulation = Emulation()
     target_id: str = ""
     borrowed: bool = False
+
+
+MOST_UNTOLD = 200
+"""Beyond this many, a download is reported as any other event is."""
 
 
 class UntoldDownload(Struct, frozen=True):
@@ -216,6 +222,10 @@ class Call(Message, kw_only=True):
     """Its client sends it again, under the same `id`, if the supervisor dies."""
     has_key: bool = False
     """It has a `once` key, so its reply is wanted even if nobody waits for it."""
+    secrets: list[str] = []
+    """To be masked, though the worker may not have typed them."""
+    no_scripts: bool = False
+    """Its caller is not to learn a secret, even piece by piece."""
 
 
 class Join(Message):

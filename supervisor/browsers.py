@@ -1,5 +1,6 @@
 """Finding an installed browser, and installing one."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -17,9 +18,18 @@ _DOWNLOAD = (sys.executable, "-m", "playwright", "install", "chromium")
 _PACKAGES = ("chromium", "chromium-headless-shell", "fonts-liberation")
 
 
+def _is_snap(program: str) -> bool:
+    """A snap has a /tmp of its own and sees no hidden folder. Ubuntu's `chromium-browser` is a script that runs one."""
+    if Path(program).resolve().name == "snap" or program.startswith("/snap/"):
+        return True
+    with contextlib.suppress(OSError), open(program, "rb") as file:
+        return file.read(2) == b"#!" and b"/snap/bin/" in file.read(20_000)
+    return False
+
+
 def _installed(kind: str, search_path: str) -> Iterator[str]:
     for command in system.browser_commands().get(kind, ()):
-        if found := shutil.which(command, path=search_path):
+        if (found := shutil.which(command, path=search_path)) and not _is_snap(found):
             yield found
     if pattern := system.playwright_builds().get(kind):
         cache = Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or system.playwright_cache())
@@ -27,6 +37,12 @@ def _installed(kind: str, search_path: str) -> Iterator[str]:
             cache.glob(pattern), key=lambda path: list(map(int, re.findall(r"\d+", str(path)))), reverse=True
         )
         yield from map(str, newest_first)
+
+
+def _passed_over(search_path: str) -> str:
+    programs = (shutil.which(command, path=search_path) for command in system.browser_commands()["chromium"])
+    snap = next(filter(_is_snap, filter(None, programs)), None)
+    return f"{snap} is a snap, which cannot read browserfleet's folders. " if snap else ""
 
 
 def find_browser(search_path: str, *, channel: str | None = None, prefer_shell: bool = False) -> str:
@@ -37,12 +53,13 @@ def find_browser(search_path: str, *, channel: str | None = None, prefer_shell: 
             return found
     if channel:
         raise FleetError(
-            Code.NO_BROWSER, f"The browser {channel} is not installed. Install it, or leave `channel` out."
+            Code.NO_BROWSER,
+            f"The browser {channel} is not installed. {_passed_over(search_path)}Install it, or leave `channel` out.",
         )
     raise FleetError(
         Code.NO_BROWSER,
-        f"No Chrome, Chromium or Edge was found. Call browser_install, or run `{manual_command()}`, "
-        "or name a browser with --executable-path.",
+        f"No Chrome, Chromium or Edge was found. {_passed_over(search_path)}"
+        f"Call browser_install, or run `{manual_command()}`, or name a browser with --executable-path.",
     )
 
 
@@ -80,7 +97,7 @@ def _has_packages(search_path: str) -> bool:
 def manual_command() -> str:
     if _has_packages(os.defpath):
         return f"sudo apt-get install {' '.join(_PACKAGES)}"
-    return subprocess.list2cmdline(_DOWNLOAD)
+    return system.shell_line(_DOWNLOAD)
 
 
 def ensure_browser(search_path: str, environment: Mapping[str, str], say: Callable[[str], object]) -> str:

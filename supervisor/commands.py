@@ -48,6 +48,9 @@ class ProfileDescription(Struct):
     profile: dict[str, str | None]
     accounts: list[dict[str, str | None]]
     storage_state: dict[str, Any]
+    files: list[str] | None = None
+    """Those of the directory that may be exported. A supervisor of the first release does not say."""
+    withheld: list[str] = []
 
 
 class TokenDescription(Struct):
@@ -85,7 +88,7 @@ class Restart(Command[None], frozen=True, tag="restart"):
 
 
 class ServeHttp(SupervisorSettings, Command[str], frozen=True, tag_field="command", tag="serve"):
-    """Answers with the address."""
+    """Answers with the address, or with nothing if this supervisor leaves, for one that has those settings."""
 
 
 class PairExtension(Command[int], frozen=True, tag="extension"):

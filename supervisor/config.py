@@ -11,7 +11,8 @@ from ..shared.settings import ClientSettings, SupervisorSettings
 from ..shared.text import quote
 
 Settings = TypeVar("Settings", ClientSettings, SupervisorSettings)
-_COMMA_SEPARATED = ("block_resources", "caps", "grant_permissions")
+_COMMA_SEPARATED = ("allowed_hosts", "block_resources", "caps", "grant_permissions", "tool")
+_OTHER_NAMES_OF_CAPS = {"tracing": "devtools"}
 _KNOWN = {*ClientSettings.__struct_fields__, *SupervisorSettings.__struct_fields__}
 
 
@@ -49,6 +50,9 @@ def settings_from(kind: type[Settings], values: dict[str, Any], source: str) -> 
             given[field.name] = ";".join(map(str, cast(list[Any], items)))
         if field.name in _COMMA_SEPARATED and isinstance(items := given.get(field.name), list | tuple):
             given[field.name] = ",".join(map(str, cast(list[Any], items))).replace(",", " ").split()
+    if isinstance(caps := given.get("caps"), list):  # What @playwright/mcp calls core is always served.
+        named = [each for each in cast(list[str], caps) if each.partition("-")[0] != "core"]
+        given["caps"] = [_OTHER_NAMES_OF_CAPS.get(each, each) for each in named]
     try:
         return msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:

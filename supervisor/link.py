@@ -23,6 +23,7 @@ from .tickets import MOST_SENDINGS, Ticket
 
 T = TypeVar("T")
 START_SECONDS = 90
+MOST_ERROR_BYTES = 1_000_000
 CLI_ARGUMENTS = ("-P", "-m", "browserfleet.supervisor.cli")
 """With these, this Python is the `browserfleet` command, whatever PATH holds."""
 GOODBYE = b"goodbye\n"
@@ -36,6 +37,7 @@ OTHER_CODE = f"The supervisor runs other code than this command, and may lack it
 _PROXY_VARIABLES = tuple(
     case(f"{name}_proxy") for name in ("http", "https", "all", "no") for case in (str.lower, str.upper)
 )
+SETTING_PREFIXES = ("BROWSERFLEET_", "PLAYWRIGHT_MCP_")
 CLIENT_VARIABLES = (*system.DISPLAY_VARIABLES, *_PROXY_VARIABLES)
 """These reach a browser from the client that launches it, never from the one that started the supervisor."""
 
@@ -48,6 +50,23 @@ class Address(Struct):
     secret: str
     home: str = ""
     """The first release leaves it out."""
+    started: float = 0
+    """With `pid`, the supervisor's process. The first release leaves it out too."""
+
+    @property
+    def is_stale(self) -> bool:
+        """Any program may get the port of a supervisor that was killed, and must be sent neither key nor flags."""
+        if not isinstance(self.socket, int):
+            return False
+        import psutil  # These are too slow for a shim that has no need of them.
+
+        from ..shared.processes import UNREADABLE, ProcessId
+
+        if self.started:
+            return not ProcessId(self.pid, self.started, system.boot_id()).find()
+        with contextlib.suppress(*UNREADABLE):
+            return "browserfleet" not in " ".join(psutil.Process(self.pid).cmdline())
+        return True
 
     @classmethod
     def of(cls, home: Home) -> "Address | None":
@@ -78,6 +97,8 @@ class Client(Struct, frozen=True, kw_only=True):
     environment: dict[str, str] = {}
     public_only: bool = False
     """Its pages may not reach loopback or private addresses."""
+    fleet_settings: dict[str, Any] = {}
+    """What its variables ask of the whole fleet. It is served only by a supervisor that has these."""
 
     def absolute(self, written: str) -> Path:
         return Path(self.cwd or "", os.path.expanduser(written)).resolve()
@@ -125,7 +146,7 @@ class Link:
 
 
 def connect(home: Home, hello: Hello, timeout: float | None = START_SECONDS) -> Link:
-    if not (address := Address.of(home)):
+    if not (address := Address.of(home)) or address.is_stale:
         raise NotRunning
     try:
         connection = system.connect_locally(address.socket)
@@ -179,7 +200,7 @@ def connect_or_start(home: Home, hello: Hello) -> Link:
             pause *= 1.5
         time.sleep(0.01)
     raise FleetError(
-        Code.UNAVAILABLE, f"The supervisor did not start. See {home.supervisor_log}, or run `browserfleet doctor`."
+        Code.UNAVAILABLE, f"The supervisor did not start. See {home.supervisor_errors}, or run `browserfleet doctor`."
     )
 
 
@@ -230,7 +251,7 @@ def neutral_environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if not (name.startswith("BROWSERFLEET_") or name in CLIENT_VARIABLES)
+        if not (name.startswith(SETTING_PREFIXES) or name in CLIENT_VARIABLES)
     }
 
 
@@ -238,7 +259,9 @@ def start_supervisor(home: Home, installation: Installation, *flags: str) -> "su
     home.create()
     command = installation.command("browserfleet.supervisor", str(home.root), *flags)
     try:
-        with home.supervisor_log.open("ab") as log:
+        with home.supervisor_errors.open("ab") as log:
+            if log.tell() > MOST_ERROR_BYTES:
+                log.truncate(0)
             return system.spawn_detached(
                 command,
                 env={**installation.environment(neutral_environment()), KEY_VARIABLE: os.environ.get(KEY_VARIABLE, "")},

@@ -11,4 +11,7 @@ RESTARTS = Counter("browserfleet_restarts", "Restarts of instances", ["cause"], 
 QUEUED = Gauge("browserfleet_queued", "Those who wait at a limit", ["limit"], registry=REGISTRY)
 ADMITTED = Gauge("browserfleet_admitted", "Those who count against a limit", ["limit"], registry=REGISTRY)
 INSTANCES = Gauge("browserfleet_instances", "Instances", ["state"], registry=REGISTRY)
-MEMORY = Gauge("browserfleet_memory_bytes", "Memory of an instance's processes", ["instance"], registry=REGISTRY)
+# Prometheus has a label `instance` of its own, and renames ours.
+MEMORY = Gauge(
+    "browserfleet_memory_bytes", "Memory of an instance's processes", ["instance", "instance_id"], registry=REGISTRY
+)

@@ -33,6 +33,8 @@ class SessionRow(msgspec.Struct, kw_only=True):
     """Why its active instance is gone, until it has been told."""
     stopped_browser: str | None = None
     """Which that was: its kind, or `profile ALIAS`."""
+    chosen_under: str | None = ""
+    """Digests of the flags of the caller that chose its active instance. None if an earlier release has chosen it."""
 
 
 class Session:
@@ -96,9 +98,16 @@ class Session:
         self.timeline.append({"time": time.time(), "text": text, **details})
 
     def activate(
-        self, instance_id: int | None, stop_notice: str | None = None, stopped_browser: str | None = None
+        self,
+        instance_id: int | None,
+        stop_notice: str | None = None,
+        stopped_browser: str | None = None,
+        chosen_under: str | None = None,
     ) -> None:
-        if instance_id != self.row.active_instance_id or stop_notice != self.row.stop_notice:
+        row = self.row
+        chosen_under = row.chosen_under if chosen_under is None else chosen_under
+        if (instance_id, stop_notice, chosen_under) != (row.active_instance_id, row.stop_notice, row.chosen_under):
+            self.row.chosen_under = chosen_under
             self.row.active_instance_id = instance_id
             self.row.stop_notice = stop_notice
             self.row.stopped_browser = stopped_browser
@@ -145,6 +154,9 @@ class Sessions:
 
     def __iter__(self) -> Iterator[Session]:
         return iter(list(self._by_key.values()))
+
+    def is_open(self, session_id: str) -> bool:
+        return any(session.id == session_id for session in self._by_key.values())
 
     def find(self, owner: int, name: str | None, connection: str | None) -> Session | None:
         return self._by_key.get(_key(owner, name, connection))

@@ -8,7 +8,7 @@ from harness import Bed, Site
 
 
 def pytest_configure(config):
-    if not hasattr(config, "workerinput"):
+    if not hasattr(config, "workerinput") and "ATTACHED_BROWSER" not in os.environ:
         ensure_browser(os.environ["PATH"], {}, print)
 
 

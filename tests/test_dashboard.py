@@ -62,6 +62,25 @@ async def test_a_person_takes_over_by_keyboard_and_hands_back(page, bed, site):
     assert not await page.evaluate("window.hacked")
 
 
+async def test_a_request_for_a_person_outlives_its_call(bed, site):
+    origin = (await bed.serve()).removesuffix("/mcp")
+    person = bed.http(await bed.cli("token", "create", "--admin"))
+    agent = await bed.agent()
+    await agent.go(site / "me")
+    asking = asyncio.create_task(agent.request_human(reason="Please"))
+    await eventually(lambda: bed.status()["sessions"][0]["needs_person"])
+    asking.cancel()
+    await agent.snapshot()
+    (session,) = bed.status()["sessions"]
+    assert session["needs_person"] == "Please"
+    for step in ("take-over", "hand-back"):
+        assert (await person.post(f"{origin}/api/sessions/{session['id']}/{step}")).is_success
+    assert "handed it back" in await agent.request_human(reason="Please", timeout=0.1)
+    await agent.fails("timeout", "browser_request_human", reason="Once more", timeout=0.1)
+    await agent.go(site / "me")
+    assert bed.status()["sessions"][0]["needs_person"] is None
+
+
 async def test_health_is_open_and_the_rest_needs_an_admin_token(page, bed, site):
     origin = (await bed.serve()).removesuffix("/mcp")
     admin, limited = [await bed.cli("token", "create", *flags) for flags in (["--admin"], [])]

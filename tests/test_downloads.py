@@ -87,6 +87,39 @@ async def test_a_download_that_was_running_or_untold_is_reported_after_a_kill(be
     assert f"{output / 'large.bin'} (100,003 bytes)" in await agent.snapshot()
 
 
+@pytest.mark.slow
+async def test_a_report_is_made_again_if_its_reply_never_came(bed, site):
+    output = bed.cwd / "output"
+    gate = threading.Event()
+
+    async def slowly():
+        yield bytes(100_000)
+        await asyncio.to_thread(gate.wait, 120)
+
+    agent = await bed.agent("--output-dir", output, "--timeout-settle", 300, "--session", "one")
+    await agent.go(
+        site.page(f"<a href={site.route(lambda _: StreamingResponse(slowly(), headers=ATTACHMENT))}>Get</a>")
+    )
+    try:
+        assert "a later reply will report" in await agent.click(element="Get")
+    finally:
+        gate.set()
+    await eventually(lambda: (output / "large.bin").exists())
+    worker, supervisor = await victim(agent, "worker"), psutil.Process(bed.status()["pid"])
+    script = "async () => { await fetch('/began'); await new Promise(done => setTimeout(done, 1000)); "
+    script += "setTimeout(() => fetch('/ended'), 1500) }"
+    caller = bed.start("call", "--session", "one", "browser_evaluate", f"function={script}")
+    await eventually(lambda: site.hits["GET", "/began"])
+    caller.kill()
+    caller.wait()
+    supervisor.kill()
+    await eventually(lambda: site.hits["GET", "/ended"])
+    await agent.instance()  # The next supervisor takes over the worker, and its state.
+    await eventually(lambda: bed.status()["instances"][0]["state"] == "running")
+    worker.kill()
+    assert "large.bin" in await agent.snapshot()
+
+
 @pytest.fixture
 def files(tmp_path):
     home = Home.at(tmp_path / "home")

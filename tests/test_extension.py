@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import json
 import os
 import signal
 import socket
@@ -9,6 +10,7 @@ import socket
 import pytest
 from harness import eventually
 from harness.chrome import OwnChrome
+from harness.programs import free_port
 from PIL import Image
 
 pytestmark = pytest.mark.extension
@@ -158,3 +160,34 @@ async def test_paths_work_in_a_launched_browser_too(agent, show):
     assert '"hi"' in await agent.call("browser_call", path="alert", args={"message": "hi"})
     templates = (await agent.client.list_resource_templates()).resource_templates
     assert [each.uri_template for each in templates] == ["property://page/{path}"]
+
+
+async def test_another_extensions_frame_is_named_and_the_tab_comes_back(bed, site, tmp_path):
+    manager = tmp_path / "manager"
+    manager.mkdir()
+    manifest = {
+        "manifest_version": 3,
+        "name": "A password manager",
+        "version": "1",
+        "content_scripts": [{"matches": ["http://*/*"], "js": ["offer.js"]}],
+        "web_accessible_resources": [{"matches": ["http://*/*"], "resources": ["menu.html"]}],
+    }
+    (manager / "manifest.json").write_text(json.dumps(manifest))
+    (manager / "menu.html").write_text("Fill in?")
+    offer = "Object.assign(document.createElement('iframe'), {src: chrome.runtime.getURL('menu.html')})"
+    (manager / "offer.js").write_text(f"addEventListener('input', () => document.body.append({offer}))")
+    bed.configure(bridge_port=free_port())
+    await bed.cli("extension")
+    chrome = await OwnChrome(bed.home.extension, tmp_path / "chrome", [manager]).start()
+    try:
+        page = await chrome.share(site.page(FORM))
+        agent = await bed.agent("--extension")
+        await agent.attempt("browser_type", element="Note", text="typed")
+        await eventually(lambda: shown(agent, "password manager"))
+        assert "still open" in await agent.fails("tab_gone", "browser_click", element="Go")
+        await page.evaluate("document.querySelector('iframe').remove()")
+        await eventually(lambda: shown(agent, "Mine"))
+        await agent.tabs(action="select", index=0)
+        assert "Pressed" in await agent.click(element="Go") and await page.input_value("input") == "typed"
+    finally:
+        await chrome.close()

@@ -66,7 +66,7 @@ async def test_an_attached_browser_keeps_its_life_its_tabs_and_its_cookies(bed, 
         http = bed.http(None)
         await eventually(lambda: site.hits["GET", "/login?user=owner"])
         agent = await bed.agent("--browser-url", url)
-        await agent.go(site.page("<input aria-label=Draft>"))
+        await agent.tabs(action="new", url=site.page("<input aria-label=Draft>"))
         await agent.type(element="Draft", text="unsaved")
         assert "User owner" in await agent.tabs(action="select", index=1)
         psutil.Process((await agent.instance())["worker_pid"]).kill()

@@ -30,7 +30,8 @@ async def test_a_profile_shares_logins_and_keeps_tabs_private(bed, site):
     instance = (await first.on_profile("team"))["instance_id"]
     second = await bed.agent("--profile", "team", "--viewport-size", "500x400", "--proxy-server", "127.0.0.1:9")
     await first.go(site / "login?user=ada")
-    assert "User ada" in await second.go(site / "me")
+    joined = await second.go(site / "me")
+    assert "User ada" in joined and "without your proxy" in joined
     assert [await each.js("innerWidth") for each in (first, second)] == [1280, 500]
 
     target = site.page("<title>Popup</title>")

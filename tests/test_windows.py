@@ -92,8 +92,11 @@ async def test_a_scratch_window_that_is_closed_stays_closed(screen, bed, site):
     assert (await agent.instance())["restarts"] == 0
 
 
-async def test_login_opens_a_window_and_keeps_what_was_done_in_it(screen, bed, site):
-    with bed.start("login", "new", site / "login?user=person", env=screen.variables, stderr=subprocess.PIPE) as login:
+@pytest.mark.parametrize("flags", [[], ["--chrome-arg=--keep-alive-for-test"]], ids=["linux", "as on macos"])
+async def test_login_opens_a_window_and_keeps_what_was_done_in_it(screen, bed, site, flags):
+    with bed.start(
+        *flags, "login", "new", site / "login?user=person", env=screen.variables, stderr=subprocess.PIPE
+    ) as login:
         assert "Sign in" in await asyncio.to_thread(login.stderr.readline)
         await screen.press("Me", "ctrl+shift+w")
         assert await asyncio.to_thread(login.wait) == 0

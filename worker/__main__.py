@@ -13,7 +13,7 @@ from playwright.async_api import Playwright, async_playwright
 
 from ..shared import wire
 from ..shared.logs import start_logging
-from ..shared.processes import kill_all
+from ..shared.processes import kill_all, own_descendants
 from .patches import node_options
 
 log = logging.getLogger(__package__)
@@ -44,7 +44,7 @@ async def serve(boot: wire.Boot) -> None:
     except Exception:
         log.exception("The worker failed")
         code = 1
-    kill_all(psutil.Process().children(recursive=True))
+    kill_all(own_descendants())
     shutil.rmtree(boot.folder, ignore_errors=True)
     os._exit(code)  # Playwright's tasks would wait for a driver that is gone.
 

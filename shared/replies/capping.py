@@ -6,6 +6,8 @@ from typing import Any, cast
 
 from ..text import byte_size
 
+PAGING_BYTES = 200
+
 
 def _start_of(text: str, size: int) -> str:
     return text.encode(errors="replace")[: max(0, size)].decode(errors="ignore")
@@ -27,6 +29,22 @@ def rows_that_fit(rows: Sequence[str], limit: int) -> int:
         if limit < 0:
             return number
     return len(rows)
+
+
+def page_of_json(data: dict[str, list[Any]], offset: int, limit: int) -> dict[str, Any]:
+    """`data` is one list under its name. A cut one says where the next page begins."""
+    ((name, items),) = data.items()
+    rest = items[offset:]
+    if byte_size(json.dumps({name: rest}, ensure_ascii=False)) <= limit:
+        return {name: rest}
+    rows = [json.dumps(item, ensure_ascii=False) + " " for item in rest]
+    count = rows_that_fit(rows, limit - PAGING_BYTES)
+    page = rest[:count] or [fit_json(rest[0], limit - PAGING_BYTES)]
+    following = offset + len(page)
+    if following == len(items):
+        return {name: page}
+    note = f"This list was cut to fit {limit:,} bytes. Call again with offset={following}."
+    return {name: page, "total": len(items), "next_offset": following, "cut": note}
 
 
 def fit_json(data: dict[str, Any], limit: int) -> dict[str, Any]:

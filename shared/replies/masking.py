@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from urllib import parse
 
+from ..text import SHORTEST_SECRET
 from .records import Secrets
 
 MASK = "••••••••"
@@ -39,6 +40,14 @@ def _masked(text: str, hidden: Iterable[str]) -> str:
     return "".join([*pieces, text[position:]])
 
 
+def _as_shown(secret: str) -> set[str]:
+    """As a page's text and a Markdown table have it. Another case counts only where that can be no ordinary word."""
+    squeezed = " ".join(secret.split())
+    forms = {secret, *([squeezed, squeezed.replace("|", "\\|")] if len(squeezed) >= SHORTEST_SECRET else [])}
+    cases = (str.lower, str.upper) if len(squeezed) >= 2 * SHORTEST_SECRET and not secret.isalpha() else ()
+    return {*forms, *(case(form) for form in forms for case in cases)}
+
+
 def _all_spellings(secrets: list[str]) -> set[str]:
     return {spelling for secret in secrets if secret for spelling in spellings(secret)}
 
@@ -49,7 +58,7 @@ class Masker:
 
     @functools.cached_property
     def _of_accounts(self) -> set[str]:
-        return _all_spellings(self._secrets.accounts)
+        return _all_spellings([shown for secret in self._secrets.accounts for shown in _as_shown(secret)])
 
     @functools.cached_property
     def _in_pages(self) -> set[str]:

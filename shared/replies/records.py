@@ -60,7 +60,8 @@ class Action(Record):
 
 
 EventKind = Literal[
-    "dialog_open", "chooser_open", "console_error", "popup_opened", "popup_refused", "popup_lost", "tab_closed",
+    "dialog_open", "chooser_open", "console_error", "console_message", "popup_opened", "popup_refused", "popup_lost",
+    "tab_closed",
     "tab_withdrawn", "tab_lost", "tab_reloaded", "tab_left_blank", "form_not_resent", "script_ended", "downloaded",
     "download_failed", "download_elsewhere", "offline", "prompt_dismissed", "prompt_open",
     "flooded", "tab_ended", "state_lost", "writes_held",
@@ -242,3 +243,5 @@ class StepResult(Struct, kw_only=True, omit_defaults=True):
     failure: Failure | None = None
     secrets: Secrets = field(default_factory=Secrets)
     next_ref: int = 0
+    told_downloads: list[str] = []
+    """The ids of those that `events` report."""

@@ -22,9 +22,15 @@ def _groups(settings: ClientSettings) -> list[str]:
     return [*([DEVTOOLS] if settings.tools == "devtools" else ["browser", management.GROUP]), *settings.caps]
 
 
+def _is_chosen(tool: type[Tool], settings: ClientSettings) -> bool:
+    return not settings.tool or any(CATALOGUE.get(name) is tool for name in settings.tool)
+
+
 def listed(settings: ClientSettings) -> list[type[Tool]]:
     groups = _groups(settings)
-    return [tool for tool in dict.fromkeys(CATALOGUE.values()) if tool.spec.group in groups]
+    return [
+        tool for tool in dict.fromkeys(CATALOGUE.values()) if tool.spec.group in groups and _is_chosen(tool, settings)
+    ]
 
 
 def check_served(tool: type[Tool], settings: ClientSettings) -> None:
@@ -32,3 +38,5 @@ def check_served(tool: type[Tool], settings: ClientSettings) -> None:
     if (group := tool.spec.group) not in (management.GROUP, *_groups(settings)):
         flag = {DEVTOOLS: "--tools devtools", "browser": "--tools playwright"}.get(group, f"--caps {group}")
         raise FleetError(Code.UNKNOWN_TOOL, f"{tool.spec.name} is not served. Start browserfleet with {flag}.")
+    if not _is_chosen(tool, settings):
+        raise FleetError(Code.UNKNOWN_TOOL, f"{tool.spec.name} is not served: --tool does not name it. See tools/list.")

@@ -34,6 +34,10 @@ class Spec:
     """The tool set that lists it."""
     read_only: bool = False
     """Changes nothing, so it is sent again if a crash interrupts it."""
+    replaces_files: bool = False
+    """It leaves the browser as it is, but exists to write a file. Clients are not told that it only reads."""
+    harmless: bool = False
+    """What it changes, it only adds or can undo."""
     admin: bool = False
     """Closed to agent tokens."""
     reveals: bool = False
@@ -52,6 +56,11 @@ class Spec:
     aliases: tuple[str, ...] = ()
     spellings: dict[str, str] = field(default_factory=dict[str, str])
     """Other accepted names of arguments."""
+
+    @property
+    def runs_unasked(self) -> bool:
+        """Clients are told that it only reads, and so call it without asking their user."""
+        return self.read_only and not self.replaces_files
 
 
 class Tool(Struct, kw_only=True, omit_defaults=True):

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from ..settings import ClientSettings
+from ..settings import ClientSettings, ConsoleLevel
 from .base import ONCE, BrowserTool, ElementTool, Key, Spec, about, declare, unlisted
 
 TARGET = {"target": "ref"}
@@ -15,7 +15,6 @@ Count = Annotated[int, Meta(ge=0)]
 Button = Literal["left", "right", "middle"]
 Modifier = Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]
 ElementState = Literal["visible", "hidden", "enabled", "disabled", "checked", "unchecked"]
-Level = Literal["error", "warning", "info", "debug"]
 
 
 class NavigatingTool(BrowserTool, kw_only=True):
@@ -66,7 +65,7 @@ class Read(ElementTool, kw_only=True):
     filename: Filename = None
 
 
-@declare(Spec(name="browser_scroll", sends_input=True, spellings=TARGET))
+@declare(Spec(name="browser_scroll", harmless=True, sends_input=True, spellings=TARGET))
 class Scroll(ElementTool, kw_only=True):
     """Scroll the page, or one element, by a screen or to its end. Shows what came into view."""
 
@@ -83,7 +82,7 @@ class Click(ElementTool, kw_only=True):
     once: Annotated[Key, about(f"{ONCE}. Every action takes it")] = None
 
 
-@declare(Spec(name="browser_hover", sends_input=True, spellings=TARGET))
+@declare(Spec(name="browser_hover", harmless=True, sends_input=True, spellings=TARGET))
 class Hover(ElementTool, kw_only=True):
     """Move the mouse over an element."""
 
@@ -111,7 +110,7 @@ class Type(ElementTool, kw_only=True):
 
 @declare(Spec(name="browser_press_key", sends_input=True))
 class PressKey(BrowserTool, kw_only=True):
-    """Press a key, such as Enter, ArrowDown or Control+a."""
+    """Press a key, such as Enter, ArrowDown or ControlOrMeta+a."""
 
     key: str
     repeat: Annotated[int, Meta(ge=1, le=1_000)] = 1
@@ -223,7 +222,7 @@ class Tabs(NavigatingTool, kw_only=True):
         return self.action in ("list", "close")
 
 
-@declare(Spec(name="browser_resize"))
+@declare(Spec(name="browser_resize", harmless=True))
 class Resize(BrowserTool, kw_only=True):
     """Set the viewport of your tabs."""
 
@@ -235,7 +234,7 @@ class Resize(BrowserTool, kw_only=True):
 class ConsoleMessages(BrowserTool, kw_only=True):
     """Show the page's console, from this level up."""
 
-    level: Level = "info"
+    level: Annotated[ConsoleLevel | None, about("Default: info")] = None
     all: Annotated[bool, about("Earlier pages too")] = False
     filename: Filename = None
 
@@ -274,7 +273,7 @@ class Drop(ElementTool, kw_only=True):
     data: Annotated[dict[str, str] | None, about("Text by MIME type")] = None
 
 
-@declare(Spec(name="browser_emulate_media", null_means="auto"))
+@declare(Spec(name="browser_emulate_media", harmless=True, null_means="auto"))
 class EmulateMedia(BrowserTool, kw_only=True):
     """Set CSS media features of the current tab. auto clears one."""
 
@@ -302,7 +301,10 @@ class CallPath(BrowserTool, kw_only=True):
 
 @declare(Spec(name="browser_request_human", read_only=True))
 class RequestHuman(BrowserTool, kw_only=True):
-    """Ask a person at the dashboard to take over your tab, as for a CAPTCHA. Returns when they hand back."""
+    """Ask a person at the dashboard to take over your tab, as for a CAPTCHA. Returns when they hand back.
+
+    If the call is cut short, the request stays open: call again.
+    """
 
     reason: Annotated[str, Meta(min_length=1, max_length=500)]
     timeout: Annotated[Annotated[float, Meta(gt=0, le=86_400)], about("Seconds to wait for someone")] = 600
@@ -325,7 +327,7 @@ class Close(BrowserTool, kw_only=True):
     """Close your tabs."""
 
 
-@declare(Spec(name="browser_install", admin=True))
+@declare(Spec(name="browser_install", harmless=True, admin=True))
 class Install(BrowserTool, kw_only=True):
     """Install Chromium, if no browser is found."""
 

@@ -12,7 +12,7 @@ Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
 SAVES: Paths = {"filename": "write"}
 
 
-@declare(Spec(name="browser_mouse_move_xy", sends_input=True, group="vision"))
+@declare(Spec(name="browser_mouse_move_xy", harmless=True, sends_input=True, group="vision"))
 class MouseMove(BrowserTool, kw_only=True):
     """Move the mouse to a point of the viewport."""
 
@@ -55,7 +55,7 @@ class MouseUp(BrowserTool, kw_only=True):
     button: Button = "left"
 
 
-@declare(Spec(name="browser_mouse_wheel", sends_input=True, group="vision"))
+@declare(Spec(name="browser_mouse_wheel", harmless=True, sends_input=True, group="vision"))
 class MouseWheel(BrowserTool, kw_only=True):
     """Turn the mouse wheel, in pixels."""
 
@@ -63,7 +63,7 @@ class MouseWheel(BrowserTool, kw_only=True):
     deltaY: Coordinate = 0
 
 
-@declare(Spec(name="browser_pdf_save", group="pdf", read_only=True, paths=SAVES))
+@declare(Spec(name="browser_pdf_save", group="pdf", read_only=True, replaces_files=True, paths=SAVES))
 class SavePdf(BrowserTool, kw_only=True):
     """Save the page as a PDF."""
 
@@ -111,7 +111,9 @@ class ClearCookies(BrowserTool, kw_only=True):
     """Delete all cookies."""
 
 
-@declare(Spec(name="browser_storage_state", group="storage", read_only=True, reveals=True, paths=SAVES))
+@declare(
+    Spec(name="browser_storage_state", group="storage", read_only=True, replaces_files=True, reveals=True, paths=SAVES)
+)
 class SaveStorageState(BrowserTool, kw_only=True):
     """Save cookies and localStorage to a file, in Playwright's format."""
 
@@ -187,7 +189,7 @@ class ClearSession(WebStorageTool, kw_only=True):
     """Empty the page's sessionStorage."""
 
 
-@declare(Spec(name="browser_route", group="network", reveals=True))
+@declare(Spec(name="browser_route", harmless=True, group="network", reveals=True))
 class AddRoute(BrowserTool, kw_only=True):
     """Answer matching requests with a `status` or `body`, or else change their headers."""
 
@@ -253,7 +255,7 @@ class VerifyValue(ElementTool, kw_only=True):
     value: Annotated[str, about("true or false for a checkbox")]
 
 
-@declare(Spec(name="browser_start_tracing", group="devtools", reveals=True))
+@declare(Spec(name="browser_start_tracing", harmless=True, group="devtools", reveals=True))
 class StartTracing(BrowserTool, kw_only=True):
     """Start recording for Playwright's trace viewer."""
 
@@ -283,7 +285,7 @@ class StopVideo(BrowserTool, kw_only=True):
     """Stop the video, and save it."""
 
 
-@declare(Spec(name="browser_video_chapter", group="devtools"))
+@declare(Spec(name="browser_video_chapter", harmless=True, group="devtools"))
 class VideoChapter(BrowserTool, kw_only=True):
     """Show a title card over the page."""
 
@@ -298,7 +300,7 @@ class ActionStyle(Struct, omit_defaults=True):
     title: str | None = None
 
 
-@declare(Spec(name="browser_video_show_actions", group="devtools", reveals=True))
+@declare(Spec(name="browser_video_show_actions", harmless=True, group="devtools", reveals=True))
 class ShowActions(BrowserTool, kw_only=True):
     """Caption each action on the page."""
 
@@ -308,6 +310,6 @@ class ShowActions(BrowserTool, kw_only=True):
     style: Annotated[ActionStyle | None, about("CSS declarations for each part")] = None
 
 
-@declare(Spec(name="browser_video_hide_actions", group="devtools"))
+@declare(Spec(name="browser_video_hide_actions", harmless=True, group="devtools"))
 class HideActions(BrowserTool, kw_only=True):
     """Stop captioning actions."""

@@ -54,7 +54,7 @@ class Click(ActionTool, kw_only=True):
     once: Annotated[Key, about(f"{ONCE}. Every action takes it")] = None
 
 
-@_tool("hover", sends_input=True)
+@_tool("hover", harmless=True, sends_input=True)
 class Hover(ActionTool, kw_only=True):
     """Move the mouse over an element."""
 
@@ -91,7 +91,7 @@ class FillForm(ActionTool, kw_only=True):
 
 @_tool("press_key", sends_input=True)
 class PressKey(ActionTool, kw_only=True):
-    """Press a key, such as Enter or Control+A."""
+    """Press a key, such as Enter or ControlOrMeta+A."""
 
     key: str
 
@@ -126,7 +126,7 @@ class ListPages(BrowserTool, kw_only=True):
     """List your pages."""
 
 
-@_tool("select_page", needs_page=False)
+@_tool("select_page", harmless=True, needs_page=False)
 class SelectPage(BrowserTool, kw_only=True):
     """Make a page the default for other tools."""
 
@@ -141,7 +141,7 @@ class ClosePage(BrowserTool, kw_only=True):
     pageId: float
 
 
-@_tool("new_page", needs_page=False, starts_afresh=True, paths={"url": "url"})
+@_tool("new_page", harmless=True, needs_page=False, starts_afresh=True, paths={"url": "url"})
 class NewPage(BrowserTool, kw_only=True):
     """Open a URL in a new page, and select it."""
 
@@ -185,7 +185,7 @@ class WaitFor(PageTool, kw_only=True):
         return (settings.timeout_call + self.timeout) / 1000
 
 
-@_tool("resize_page")
+@_tool("resize_page", harmless=True)
 class ResizePage(PageTool, kw_only=True):
     """Set the viewport of one page."""
 
@@ -193,7 +193,7 @@ class ResizePage(PageTool, kw_only=True):
     height: Pixels
 
 
-@_tool("emulate")
+@_tool("emulate", harmless=True)
 class Emulate(PageTool, kw_only=True):
     """Set what a page emulates. What is left out is reset, except extraHttpHeaders."""
 

@@ -2,11 +2,16 @@
 
 from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .base import Id, SessionTool, Spec, Tool, about, declare
 
 GROUP = "management"
+Offset = Annotated[int, Meta(ge=0), about("The `next_offset` of a cut list")]
+
+
+class Listing(Tool, kw_only=True):
+    offset: Offset = 0
 
 
 class ProfileFields(Tool, kw_only=True):
@@ -35,11 +40,11 @@ class SecretFields(Tool, kw_only=True):
 
 
 @declare(Spec(name="list_browser_profiles", group=GROUP, read_only=True))
-class ListProfiles(Tool, kw_only=True):
+class ListProfiles(Listing, kw_only=True):
     """List profiles."""
 
 
-@declare(Spec(name="create_browser_profile", group=GROUP, admin=True))
+@declare(Spec(name="create_browser_profile", group=GROUP, harmless=True, admin=True))
 class CreateProfile(ProfileFields, kw_only=True):
     """Create a profile: a browser identity that keeps its logins."""
 
@@ -56,7 +61,7 @@ class DeleteProfile(Tool, kw_only=True):
     alias: str
 
 
-@declare(Spec(name="add_account", group=GROUP, admin=True))
+@declare(Spec(name="add_account", group=GROUP, harmless=True, admin=True))
 class AddAccount(SecretFields, kw_only=True):
     """Record an account that a profile holds."""
 
@@ -68,7 +73,7 @@ class AddAccount(SecretFields, kw_only=True):
 
 
 @declare(Spec(name="list_accounts", group=GROUP, read_only=True))
-class ListAccounts(Tool, kw_only=True):
+class ListAccounts(Listing, kw_only=True):
     """List accounts."""
 
     profile_alias: str | None = None
@@ -76,7 +81,7 @@ class ListAccounts(Tool, kw_only=True):
 
 
 @declare(Spec(name="find_account", group=GROUP, read_only=True))
-class FindAccount(Tool, kw_only=True):
+class FindAccount(Listing, kw_only=True):
     """Find the accounts that match all given fields."""
 
     profile_alias: str | None = None
@@ -103,7 +108,7 @@ class DeleteAccount(Tool, kw_only=True):
     id: Id
 
 
-@declare(Spec(name="launch_browser", group=GROUP))
+@declare(Spec(name="launch_browser", group=GROUP, harmless=True))
 class LaunchBrowser(SessionTool, kw_only=True):
     """Start or join a profile's browser and make it active. With no profile: a throwaway browser."""
 
@@ -118,8 +123,10 @@ class LaunchBrowser(SessionTool, kw_only=True):
 class ListInstances(SessionTool, kw_only=True):
     """List browser instances."""
 
+    offset: Offset = 0
 
-@declare(Spec(name="switch_browser_instance", group=GROUP))
+
+@declare(Spec(name="switch_browser_instance", group=GROUP, harmless=True))
 class SwitchInstance(SessionTool, kw_only=True):
     """Make an instance the default for browser tools."""
 

@@ -30,6 +30,15 @@ def published_schema(tool: type[Tool]) -> Schema:
     return _without_unlisted(full_schema(tool))
 
 
+def with_nullable(schema: Schema) -> Schema:
+    """Marks each optional argument as OpenAPI does. smolagents reads that, and not `required`."""
+    required = schema.get("required", ())
+    marked = {
+        name: part if name in required else {**part, "nullable": True} for name, part in schema["properties"].items()
+    }
+    return {**schema, "properties": marked}
+
+
 def _schema(node: types.Type) -> Schema:
     match node:
         case types.Metadata():

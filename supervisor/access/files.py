@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote as quote_url
@@ -15,6 +15,7 @@ from ...shared.ignoring import ignoring
 from ...shared.text import quote
 from ...shared.wire import Saved, SaveFile
 from ..link import Client
+from .authorship import Authorship
 from .grants import refusal
 from .partial_files import PartialFile
 
@@ -28,6 +29,10 @@ def safe_name(name: str) -> str:
     return (stem.encode(errors="replace")[:150].decode(errors="ignore") or "file") + suffix[:20]
 
 
+def _is_relative(written: str) -> bool:
+    return not os.path.isabs(os.path.expanduser(written))
+
+
 @dataclass(frozen=True)
 class FileAccess:
     home: Home
@@ -38,6 +43,8 @@ class FileAccess:
     """An agent token: it knows files by name alone, in its own folder."""
     url: str | None = None
     """Where a remote client fetches what is in its own folder."""
+    session: str = ""
+    is_open: Callable[[str], bool] = lambda _session: False
 
     def _absolute(self, written: str, base: Path | str | None) -> Path:
         try:
@@ -66,11 +73,25 @@ class FileAccess:
                     return True
         return False
 
+    def _own_variant(self, path: Path) -> Path:
+        """Where this session's file goes if another session has that name."""
+        return path.with_name(f"{path.stem[:140]}-{self.session[:6]}{path.suffix}") if path.name else path
+
+    def _to_be_read(self, written: str) -> Path:
+        """A relative name is that of a file that this session has saved, or else of one in the working directory."""
+        saved = self._absolute(written, self.output)
+        in_project = self._absolute(written, self.client.cwd)
+        if not _is_relative(written):
+            return saved
+        if os.path.isfile(variant := self._own_variant(saved)):
+            return variant
+        is_meant = self.url or not os.path.exists(in_project) or Authorship(self.home, saved).session == self.session
+        return saved if self.confined or (is_meant and os.path.isfile(saved)) else in_project
+
     def checked(self, written: str, *, writing: bool) -> Path:
         if self.confined and written != safe_name(written):
             raise refusal("name a path on the server, only a file of its own: send one with PUT /files/NAME")
-        sent = self.url and (self.own_folder / safe_name(written)).is_file()
-        path = self._absolute(written, self.output if writing or self.confined or sent else self.client.cwd)
+        path = self._absolute(written, self.output) if writing else self._to_be_read(written)
         if self._is_state(path):
             raise FleetError(Code.FORBIDDEN, f"{path} is browserfleet's own state, which no tool may reach.")
         roots = self._roots()
@@ -106,10 +127,21 @@ class FileAccess:
             )
         return [file.relative_to(folder).parts for file in files]
 
-    def to_write(self, written: str) -> str:
+    def to_write(self, written: str, *, may_replace: bool = True) -> str:
+        """Without `may_replace`, only a file of our own making is replaced: clients run such a tool unasked."""
         path = self.checked(written, writing=True)
         if os.path.isdir(path):
             raise FleetError(Code.INVALID_ARGUMENT, f"{path} is a folder. Give the name of a file.")
+        author = Authorship(self.home, path).session
+        is_others = author != self.session and self.is_open(author)
+        if _is_relative(written) and (is_others or os.path.isfile(self._own_variant(path))):
+            path = self._own_variant(path)
+        authorship = Authorship(self.home, path)
+        if not may_replace and os.path.isfile(path) and not authorship.is_as_we_left_it():
+            problem = f"{self._handle(path)} exists, and is not as browserfleet saved it."
+            advice = "A tool that only reads replaces no such file. Give another name, or delete it."
+            raise FleetError(Code.CONFLICT, f"{problem} {advice}")
+        authorship.claim(self.session)
         return self._handle(path)
 
     def to_fill(self, written: str) -> str:
@@ -123,8 +155,9 @@ class FileAccess:
 
     def read(self, written: str, offset: int, length: int) -> bytes:
         """A bare name is that of a saved file, if there is one."""
-        if written == safe_name(written) and os.path.isfile(self.output / written) and not self.confined:
-            written = str(self.output / written)
+        if written == safe_name(written) and not self.confined:
+            saved = self.output / written
+            written = str(next(filter(os.path.isfile, (self._own_variant(saved), saved)), written))
         try:
             with self.checked(self.to_read(written), writing=False).open("rb") as file:
                 file.seek(offset)
@@ -154,6 +187,7 @@ class FileAccess:
         return finished and self._saved(*finished)
 
     def _saved(self, path: Path, size: int) -> Saved:
+        Authorship(self.home, path).written(self.session)
         if not (self.url and path.parent == self.own_folder):
             return Saved(str(path), str(path), size)
         url = self.url + quote_url(path.name)

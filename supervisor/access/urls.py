@@ -33,8 +33,11 @@ def checked_url(written: str, files: FileAccess) -> str:
     if files.confined and not (url.startswith(("http:", "https:")) or url == "about:blank"):
         raise refusal("open any address but http, https and about:blank")
     if (local := url.removeprefix("view-source:")).startswith("file:"):
-        parts = urlsplit(local.replace("\\", "/"))
-        if parts.netloc not in ("", "localhost") or not parts.path.startswith("/"):
+        try:
+            parts = urlsplit(local.replace("\\", "/"))
+        except ValueError:
+            parts = None
+        if not parts or parts.netloc not in ("", "localhost") or not parts.path.startswith("/"):
             raise FleetError(
                 Code.INVALID_ARGUMENT, f"{quote(written)} names no local file. Write file:///absolute/path."
             )

@@ -19,6 +19,7 @@ from .server import Bridge
 
 Json = dict[str, Any]
 MOST_QUEUED = 50_000
+RETRY_SECONDS = 0.5
 _NOTHING_TO_DO = {
     "Browser.getWindowForTarget", "Browser.setDownloadBehavior", "DOMStorage.enable", "Page.setFontFamilies",
     "Target.setAutoAttach",
@@ -43,12 +44,21 @@ class Relay:
         bridge = self._bridge
         bridge.on_notice = self._hear
         try:
-            await first_of(self._read(), self._write(), bridge.changed.until(lambda: not bridge.connected))
+            await first_of(
+                self._read(), self._write(), self._attach_again(), bridge.changed.until(lambda: not bridge.connected)
+            )
         finally:
             self._started = False
             await self._tasks.close()
             if bridge.on_notice == self._hear:
                 await bridge.send({"method": "cdp.release"}, lambda _: None)
+
+    async def _attach_again(self) -> None:
+        """Nothing tells when the frame that is in the way has gone."""
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            if self._started and self._bridge.interruptions.waiting:
+                await self._attach_all()
 
     async def _write(self) -> None:
         while self._outbox.qsize() < MOST_QUEUED:
@@ -132,11 +142,20 @@ class Relay:
         async with self._attaching:
             for tab in self._shared.keys() - self._sessions.keys():
                 with ignoring("the tab was withdrawn meanwhile, or another server drives it", FleetError):
-                    await self._bridge.request("cdp.attach", {"tab": tab})
+                    await self._attach(tab)
                     if tab in self._shared:
+                        self._bridge.interruptions.ended(tab)
                         self._sessions[tab] = {(session := f"tab-{next(self._numbers)}"): None}
                         details = {"sessionId": session, "targetInfo": self._target(tab), "waitingForDebugger": False}
                         self._post(None, method="Target.attachedToTarget", params=details)
+
+    async def _attach(self, tab: int) -> None:
+        try:
+            await self._bridge.request("cdp.attach", {"tab": tab})
+        except FleetError as error:
+            if "chrome-extension://" in error.message:
+                self._bridge.interruptions.began(tab)
+            raise
 
     def _detach(self, tab: int) -> None:
         for session, parent in self._sessions.pop(tab, {}).items():
@@ -150,9 +169,12 @@ class Relay:
                     self._post(session, method=params["method"], params=params["params"])
         elif method == "cdp.detached":
             self._detach(params["tab"])
+            if params.get("stays_open") and params["tab"] in self._shared:
+                self._bridge.interruptions.began(params["tab"])
         elif method == "tabs.changed" and self._started:
             shared = {each["tab"]: each for each in params["tabs"]}
             for tab in self._sessions.keys() - shared.keys():
                 self._detach(tab)
             self._shared = shared
+            self._bridge.interruptions.keep_only(shared)
             self._tasks.spawn(self._attach_all())

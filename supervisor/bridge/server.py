@@ -20,6 +20,7 @@ from ...shared.home import Home
 from ...shared.ignoring import ignoring
 from ...shared.settings import BRIDGE_PORT, RECONNECT_SECONDS
 from ...shared.tasks import Signal, Tasks
+from .interruptions import Interruptions
 from .pairing import pair
 
 HANDSHAKE_SECONDS = 5
@@ -49,6 +50,7 @@ class Bridge:
         self.on_notice: Callable[[str, dict[str, Any]], object] = lambda _method, _params: None
         self.guests: dict[str, Guest] = {}
         """Programs other than the extension that may connect, by their bearer token."""
+        self.interruptions = Interruptions()
         self._name, self._home, self._secret = name, Home.at(home), ""
         self._server: Server | None = None
         self._extension: ServerConnection | None = None

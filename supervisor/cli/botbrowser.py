@@ -11,9 +11,9 @@ from typing import Any
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
+from ...shared.proxies import proxy_settings
 from ...shared.text import count, quote
 from .. import commands, link
-from ..fleet.proxies import proxy_settings
 from ..store.profiles import alias_like, is_alias
 from .profiles import new_directory
 

@@ -1,10 +1,9 @@
 """The commands. Each imports what it needs itself, since the default one must start at once."""
 
-import contextlib
+import io
 import json
 import os
 import sys
-import time
 from typing import Any
 
 import click
@@ -12,43 +11,62 @@ import msgspec
 
 from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError
-from ...shared.home import Home
-from ...shared.settings import ClientSettings, SupervisorSettings
+from ...shared.settings import HTTP_SETTINGS, ClientSettings, SupervisorSettings, as_flags
+from ...shared.text import printable
 from .. import commands, link
 from ..config import read_config, settings_from
 from .backups import backup, restore
 from .client_setup import CLIENTS, set_up
-from .options import chosen, current_home, options_of
+from .options import (
+    CONFIG_OPTION,
+    chosen,
+    current_home,
+    fleet_variables,
+    given_as_flags,
+    given_for_playwright_mcp,
+    options_of,
+)
 from .profiles import profile
 from .signing_in import login, secret
-from .spellings import respelled
+from .spellings import NOT_SUPPORTED, respelled
 from .stopping import stop_supervisor, wait_for_exit
 from .tokens import token
 
-CLIENT_OPTIONS: list[click.Parameter] = [*options_of(ClientSettings)]
+CLIENT_OPTIONS: list[click.Parameter] = [*options_of(ClientSettings), CONFIG_OPTION]
+HTTP_OPTIONS = [option for option in options_of(SupervisorSettings) if option.name in HTTP_SETTINGS]
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **extra: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # On Windows a pipe would get a code page that lacks most letters.
+                stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+        # On Windows, Click would expand $NAME, ~ and * in every argument, even in text that is to be typed.
+        return super().main(*args, windows_expand_args=False, **extra)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
-            return super().parse_args(ctx, respelled(args, CLIENT_OPTIONS, self.commands))
+            return super().parse_args(ctx, respelled(args, [*CLIENT_OPTIONS, *HTTP_OPTIONS], self.commands))
         except click.NoSuchOption as error:
-            raise click.UsageError(f"{error.format_message()} docs/migrating.md lists what is not supported.") from None
+            raise click.UsageError(f"{error.format_message()} {NOT_SUPPORTED}") from None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except FleetError as error:
-            click.echo(error, err=True)
+            click.echo(printable(str(error)), err=True)
             ctx.exit(1)
 
 
 def _this_client() -> link.Client:
-    return link.Client.here(chosen(ClientSettings))
+    return msgspec.structs.replace(link.Client.here(chosen(ClientSettings)), fleet_settings=fleet_variables())
 
 
 @click.group(
-    cls=_Commands, invoke_without_command=True, params=[*CLIENT_OPTIONS], context_settings={"max_content_width": 120}
+    cls=_Commands,
+    invoke_without_command=True,
+    params=[*CLIENT_OPTIONS, *HTTP_OPTIONS],
+    context_settings={"max_content_width": 120},
 )
 @click.option(
     "--home", envvar="BROWSERFLEET_HOME", metavar="DIR", help="Where state is kept. Default: ~/.browserfleet."
@@ -56,43 +74,31 @@ def _this_client() -> link.Client:
 @click.version_option(VERSION, prog_name="browserfleet", message="%(prog)s %(version)s")
 @click.pass_context
 def main(context: click.Context, **_: object) -> None:
-    """Real browsers for AI agents. With no command: an MCP server on standard input and output."""
-    if not context.invoked_subcommand:
-        from .shim import Shim
+    """Real browsers for AI agents. With no command: an MCP server on standard input and output, or on --port."""
+    if context.invoked_subcommand:
+        if context.invoked_subcommand != "serve" and (flags := given_as_flags().keys() & HTTP_SETTINGS):
+            raise click.UsageError(f"{as_flags(flags)} has no effect on `{context.invoked_subcommand}`.")
+        return
+    system.leave_init_behind()
+    # The port of config.toml or BROWSERFLEET_PORT is the supervisor's, and turns no stdio client into a server.
+    if "port" in given_for_playwright_mcp() | given_as_flags():
+        from .serving import run_with_own_token
 
-        system.leave_init_behind()
-        Shim(current_home(), _this_client(), sys.stdout.buffer).run(sys.stdin.buffer)
-        os._exit(0)  # The relay thread may hold standard output.
+        run_with_own_token(current_home(), chosen(SupervisorSettings), link.Client.here(chosen(ClientSettings)))
+        return
+    from .shim import Shim
+
+    Shim(current_home(), _this_client(), sys.stdout.buffer).run(sys.stdin.buffer)
+    os._exit(0)  # The relay thread may hold standard output.
 
 
 @main.command(params=[*options_of(SupervisorSettings), *CLIENT_OPTIONS])
 def serve(**_: object) -> None:
     """Run the supervisor in the foreground; with --port, over HTTP too."""
     system.leave_init_behind()
-    from ..daemon.election import supervise
+    from .serving import run_supervisor
 
-    home, settings, client = current_home(), chosen(SupervisorSettings), _this_client()
-    while not supervise(home, settings, client, on_demand=False, announce=lambda text: click.echo(text, err=True)):
-        with contextlib.suppress(link.NotRunning):  # Whoever holds the lock is starting, or on its way out.
-            pid = link.send(home, commands.Status())["pid"]
-            if settings.port is None or settings.ray_address:
-                raise FleetError(
-                    Code.CONFLICT, f"A supervisor is already running (pid {pid}). See `browserfleet stop`."
-                )
-            url = link.send(home, commands.ServeHttp(**msgspec.structs.asdict(settings)), client=client)
-            click.echo(f"Serving MCP at {url}, from the supervisor that was already running (pid {pid})", err=True)
-            _wait_while_served(home, url)
-            if not home.address.exists():  # It was stopped. If it was killed, we take its place.
-                return
-        time.sleep(0.1)
-
-
-def _wait_while_served(home: Home, url: str) -> None:
-    """A restart passes the port on to another supervisor."""
-    with contextlib.suppress(link.NotRunning):
-        while (status := link.send(home, commands.Status()))["url"] == url:
-            wait_for_exit(status["pid"])
-            time.sleep(0.1)
+    run_supervisor(current_home(), chosen(SupervisorSettings), link.Client.here(chosen(ClientSettings)))
 
 
 @main.command()
@@ -149,9 +155,9 @@ def restart(wait: float, check: bool) -> None:
 
 
 @main.command(params=[*CLIENT_OPTIONS])
-@click.argument("tool")
+@click.argument("tool_name", metavar="TOOL")
 @click.argument("pairs", nargs=-1, metavar="[KEY=VALUE]...")
-def call(tool: str, pairs: tuple[str, ...], **_: object) -> None:
+def call(tool_name: str, pairs: tuple[str, ...], **_: object) -> None:
     """Call one tool. Calls share the session "cli" unless they name another."""
     if odd := [pair for pair in pairs if "=" not in pair]:
         raise FleetError(Code.INVALID_ARGUMENT, f"Write each argument as key=value, unlike {odd[0]!r}.")
@@ -159,8 +165,8 @@ def call(tool: str, pairs: tuple[str, ...], **_: object) -> None:
     client = msgspec.structs.replace(
         client, settings=msgspec.structs.replace(client.settings, session=client.settings.session or "cli")
     )
-    answer = link.call(current_home(), client, tool, dict(pair.split("=", 1) for pair in pairs))
-    click.echo(answer["text"], err=answer["failed"])
+    answer = link.call(current_home(), client, tool_name, dict(pair.split("=", 1) for pair in pairs))
+    click.echo(printable(answer["text"]), err=answer["failed"])
     sys.exit(answer["failed"])
 
 

@@ -1,5 +1,6 @@
 """Flags, made from the declarations in `shared/settings.py`."""
 
+import os
 from typing import Any, cast
 
 import click
@@ -7,10 +8,18 @@ import msgspec.inspect as types
 from click.core import ParameterSource
 
 from ...shared.home import Home
+from ...shared.settings import HTTP_SETTINGS, SupervisorSettings
 from ..config import Settings, read_config, settings_from
+from . import playwright_settings
 from .spellings import SPELLINGS
 
 _METAVARS: dict[type, str] = {types.IntType: "N", types.FloatType: "N"}
+
+
+class _Line(click.types.StringParamType):
+    """A variable holds one value on each line, since a value may have spaces."""
+
+    envvar_list_splitter = "\n"
 
 
 def _plain(node: types.Type) -> types.Type:
@@ -43,6 +52,8 @@ def options_of(kind: type[Settings]) -> list[click.Option]:
             options.append(click.Option([field.name, f"--{flag}/--no-{flag}", *others], default=None, **common))
         elif isinstance(plain, types.VarTupleType):
             kind_of_item = click.Path() if field.name in ("allow_path", "init_script") else str
+            if field.name in ("cdp_header", "secret"):
+                kind_of_item = _Line()
             options.append(click.Option([field.name, f"--{flag}", *others], multiple=True, type=kind_of_item, **common))
         else:
             options.append(
@@ -55,14 +66,52 @@ def current_home() -> Home:
     return Home.at(click.get_current_context().find_root().params["home"])
 
 
+CONFIG_OPTION = click.Option(
+    ["config_file", "--config"],
+    envvar=f"{playwright_settings.PREFIX}CONFIG",
+    metavar="FILE",
+    help="A configuration file of @playwright/mcp.",
+)
+_WHICH_PROGRAM = ("browser", "executable_path")
+
+
+def _from_click(source: ParameterSource) -> dict[str, Any]:
+    """Before or after the subcommand."""
+    context = click.get_current_context()
+    levels = (context.find_root(), context)
+    return {
+        name: value
+        for level in levels
+        for name, value in level.params.items()
+        if level.get_parameter_source(name) is source
+    }
+
+
+def given_for_playwright_mcp() -> dict[str, Any]:
+    """By its file and its variables."""
+    file = (_from_click(ParameterSource.ENVIRONMENT) | _from_click(ParameterSource.COMMANDLINE)).get("config_file")
+    return (playwright_settings.from_file(file) if file else {}) | playwright_settings.from_variables(os.environ)
+
+
+def given_as_flags() -> dict[str, Any]:
+    return _from_click(ParameterSource.COMMANDLINE)
+
+
 def chosen(kind: type[Settings]) -> Settings:
-    """A flag, before or after the subcommand, wins over a variable, and that over `config.toml`."""
-    home, context = current_home(), click.get_current_context()
+    """A flag wins over a variable, that over the file of --config, and that over `config.toml`."""
+    home = current_home()
     values = read_config(home)
     settings_from(kind, values, str(home.config))
-    for source in (ParameterSource.ENVIRONMENT, ParameterSource.COMMANDLINE):
-        for level in (context.find_root(), context):
-            values |= {
-                name: value for name, value in level.params.items() if level.get_parameter_source(name) is source
-            }
-    return settings_from(kind, values, "a flag or a BROWSERFLEET_* variable")
+    flags = given_as_flags()
+    values |= given_for_playwright_mcp() | _from_click(ParameterSource.ENVIRONMENT) | flags
+    if values.get("cdp_endpoint") or str(values.get("extension")).lower() in ("true", "1"):
+        values = {name: value for name, value in values.items() if name in flags or name not in _WHICH_PROGRAM}
+    return settings_from(kind, values, "a flag, a variable or the file of --config")
+
+
+def fleet_variables() -> dict[str, Any]:
+    """The settings of the whole fleet that this client's variables give. Where HTTP listens is no concern of its."""
+    names = set(SupervisorSettings.__struct_fields__) - {*HTTP_SETTINGS}
+    given = {name: value for name in names if (value := os.environ.get(f"BROWSERFLEET_{name.upper()}"))}
+    settings = settings_from(SupervisorSettings, given, "a BROWSERFLEET_* variable")
+    return {name: getattr(settings, name) for name in given}

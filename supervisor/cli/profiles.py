@@ -13,6 +13,7 @@ import msgspec
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
+from ...shared.text import printable
 from .. import commands, link
 from .options import current_home
 
@@ -53,10 +54,15 @@ def profile() -> None:
 @click.argument("alias")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def export_profile(alias: str, file: Path) -> None:
-    """Write a stopped profile, with its accounts, logins and user data, to a new zip file. Secrets are left out."""
+    """Write a stopped profile, with its accounts, logins and user data, to a new zip file.
+
+    Its accounts' secrets are left out, and so are its history and what was typed into forms.
+    """
     import zipfile  # Too slow for the shim.
 
     described = link.send(current_home(), commands.DescribeProfile(alias), start=True)
+    if described.files is None:
+        raise FleetError(Code.VERSION_MISMATCH, link.OTHER_CODE)
     directory = Path(described.directory)
     manifest = _Archive(FORMAT, described.alias, described.profile, described.accounts, described.storage_state)
     try:
@@ -64,20 +70,16 @@ def export_profile(alias: str, file: Path) -> None:
             try:
                 with zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
                     archive.writestr(_MANIFEST, json.dumps(msgspec.to_builtins(manifest)))
-                    for path in directory.rglob("*"):
-                        name = path.relative_to(directory).as_posix()
-                        if (
-                            path.is_file()
-                            and not path.is_symlink()
-                            and not any(part.endswith("Cache") for part in name.split("/"))
-                        ):
-                            archive.write(path, _DATA + name)
+                    for name in described.files:
+                        archive.write(directory / name, _DATA + name)
             except BaseException:
                 file.unlink()
                 raise
     except OSError as error:
         raise file_error(error, f"write {file}") from error
     click.echo(f"Wrote {file}. Whoever has that file has the profile's logins.")
+    if described.withheld:
+        click.echo(printable(f"Left out, since a site has kept a secret there: {'; '.join(described.withheld)}."))
 
 
 @profile.command("import")

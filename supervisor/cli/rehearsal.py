@@ -56,8 +56,8 @@ def _try_out(stage: Home, executable: str | None) -> None:
         if answer["failed"] and (error := FleetError.parse(answer["text"])).code is not Code.NO_BROWSER:
             raise error
     except FleetError as error:
-        last_lines = stage.supervisor_log.read_text("utf-8", "replace").splitlines()[-6:]
-        cause = error.message.partition(f" See {stage.supervisor_log}")[0]
+        last_lines = stage.supervisor_errors.read_text("utf-8", "replace").splitlines()[-6:]
+        cause = error.message.partition(f" See {stage.supervisor_errors}")[0]
         raise FleetError(error.code, "\n".join([cause, *last_lines])) from None
     finally:
         with ignoring("it did not start", link.NotRunning):

@@ -80,7 +80,7 @@ def _successor(home: Home, *, start: bool) -> dict[str, Any]:
         status = link.send(home, commands.Status(), start=start)
     except link.NotRunning:
         problem = "The supervisor has left, and the next was stopped or did not start."
-        advice = f"What was saved comes back with the next client. See {home.supervisor_log}."
+        advice = f"What was saved comes back with the next client. See {home.supervisor_errors}."
         raise FleetError(Code.UNAVAILABLE, f"{problem} {advice}") from None
     if status.get("code") != code_digest():
         problem = f"A supervisor with other code (pid {status['pid']}) has started in its place."

@@ -60,6 +60,15 @@ def _line(message: object) -> bytes:
     return well_formed(json.dumps(message, ensure_ascii=False)).encode() + b"\n"
 
 
+def _refusal_of(parsed: object) -> bytes:
+    """Each request of a batch gets its own error, since a client waits for its id."""
+    error = {"code": -32600, "message": "Send one JSON object on each line. MCP has had no batches since 2025-06-18."}
+    members = cast(list[Any], parsed) if isinstance(parsed, list) else []
+    numbers: list[object] = [each["id"] for each in members if isinstance(each, dict) and "id" in each]
+    answers = [{"jsonrpc": "2.0", "id": number, "error": error} for number in numbers or [None]]
+    return _line(answers if numbers else answers[0])
+
+
 class Shim:
     def __init__(self, home: Home, client: Client, output: BinaryIO) -> None:
         self._home, self._output = home, output
@@ -101,7 +110,9 @@ class Shim:
             parsed = json.loads(line.decode(errors="replace"))
         except (ValueError, RecursionError):
             return self._write({"id": None, "error": {"code": -32700, "message": "That line is not JSON."}})
-        message = cast(dict[str, Any], parsed) if isinstance(parsed, dict) else {}
+        if not isinstance(parsed, dict):
+            return self._write(_refusal_of(parsed))
+        message = cast(dict[str, Any], parsed)
         method, number = str(message.get("method", "")), message.get("id")
         is_request = bool(method) and isinstance(number, Id)
         with self._linking:
@@ -117,7 +128,7 @@ class Shim:
                 self._open[message["id"]] = request
                 line = request.line()
             else:
-                line = _line(cast(object, parsed))
+                line = _line(message)
         if current:
             with contextlib.suppress(OSError):  # The relay thread sees to what is open.
                 current.connection.sendall(line)

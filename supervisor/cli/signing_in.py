@@ -15,11 +15,24 @@ from .options import chosen, current_home
 
 
 def _call(tool: str, /, **arguments: object) -> Any:
-    client = link.Client.here(msgspec.structs.replace(chosen(ClientSettings), session="cli", tools="playwright"))
+    client = link.Client.here(
+        msgspec.structs.replace(chosen(ClientSettings), session="cli", tools="playwright", tool=(), structured=True)
+    )
     answer = link.call(current_home(), client, tool, arguments)
     if answer["failed"]:
         raise FleetError.parse(answer["text"])
     return answer["data"]
+
+
+def _has_window(session: str) -> bool:
+    """On macOS a browser goes on running after its last window is closed."""
+    instances = _call("list_browser_instances", session=session)["instances"]
+    if not (active := next((each for each in instances if each["is_active"]), None)):
+        return False
+    try:
+        return bool(_call("browser_tabs", action="list", instance_id=active["id"], session=session)["tabs"])
+    except FleetError:  # It is stopping or recovering, and the next look tells which.
+        return True
 
 
 @click.command()
@@ -34,7 +47,7 @@ def login(alias: str, url: str) -> None:
     try:
         _call("browser_navigate", url=url, session=session)
         click.echo("Sign in, then close the window or press Ctrl+C.", err=True)
-        while any(each["is_active"] for each in _call("list_browser_instances", session=session)["instances"]):
+        while _has_window(session):
             time.sleep(0.5)
     except KeyboardInterrupt:
         pass

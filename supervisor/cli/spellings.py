@@ -12,22 +12,25 @@ SPELLINGS = {
     "ignore_https_errors": ["--accept-insecure-certs"],
     "viewport_size": ["--viewport"],
 }
-_TAKE_SEVERAL = ("--grant-permissions", "--init-script")
-_ALREADY_SO = ("--no-usage-statistics", "--no-performance-crux")
-"""browserfleet sends nothing to anyone."""
+NOT_SUPPORTED = "docs/migrating.md lists what is not supported."
+_TAKE_SEVERAL = ("--allowed-hosts", "--cdp-header", "--grant-permissions", "--init-script")
+_ALREADY_SO = ("--no-usage-statistics", "--no-performance-crux", "--no-webmcp", "--no-tab-group", "--ignore-roots")
+"""These turn off what browserfleet never does."""
 
 
 def respelled(words: Sequence[str], options: Sequence[click.Parameter], commands: Container[str]) -> list[str]:
     """Undoes camelCase, `--headless=false`, and several values after one flag."""
     switches = {name: each.opts[0] for each in options if each.secondary_opts for name in each.opts}
-    switches |= {name.replace("no-", ""): name.replace("no-", "") for name in _ALREADY_SO}
+    switches |= {name.replace("no-", ""): name.replace("no-", "") for name in _ALREADY_SO if name.startswith("--no-")}
     valued = {name for each in options if not each.secondary_opts for name in each.opts}
     rest, done = list(words), list[str]()
     while rest:
         flag, equals, value = rest.pop(0).partition("=")
         if flag.startswith("--"):
             flag = re.sub(r"[A-Z]", lambda letter: f"-{letter[0].lower()}", flag)
-        if flag in switches:
+        if flag == "--vision" and not equals:
+            done += ["--caps", "vision"]
+        elif flag in switches:
             value = value or (rest.pop(0) if rest[:1] in (["true"], ["false"]) else "true")
             if value not in ("true", "false"):
                 raise click.UsageError(f"{flag} takes true or false, not {value!r}.")
@@ -39,7 +42,7 @@ def respelled(words: Sequence[str], options: Sequence[click.Parameter], commands
                 and rest
                 and not rest[0].startswith("-")
                 and rest[0] not in commands
-                and "=" not in rest[0]
+                and (flag == "--cdp-header" or "=" not in rest[0])
             ):
                 done += [flag, rest.pop(0)]
         else:

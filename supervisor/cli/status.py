@@ -8,14 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...shared.text import count, quote
+from ...shared.text import count, printable, quote
 from ..installation import code_digest
 from ..link import OTHER_CODE
-
-
-def _printable(text: str) -> str:
-    """A page's title must not drive the terminal."""
-    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)
 
 
 def describe(status: dict[str, Any]) -> str:
@@ -48,7 +43,7 @@ def describe(status: dict[str, Any]) -> str:
         for tab in each["tabs"]:
             mark = "*" if tab["current"] else " "
             lines.append(f"    {mark} instance {tab['instance_id']}  {quote(tab['title'], 60)}  {tab['url'][:200]}")
-    return _printable("\n".join(lines))
+    return printable("\n".join(lines))
 
 
 def call_lines(path: Path, earlier: int, follow: bool) -> Iterator[bytes]:

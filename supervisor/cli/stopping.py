@@ -10,11 +10,13 @@ from .. import commands, link
 def wait_for_exit(pid: int) -> None:
     import psutil
 
-    with contextlib.suppress(psutil.Error):
+    from ...shared.processes import UNREADABLE, is_zombie
+
+    with contextlib.suppress(*UNREADABLE):
         process = psutil.Process(pid)
         # The pid of a supervisor in a container is that of some other process out here.
         is_supervisor = process.pid != psutil.Process().pid and "browserfleet" in " ".join(process.cmdline())
-        while is_supervisor and process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+        while is_supervisor and process.is_running() and not is_zombie(process):
             time.sleep(0.02)
 
 

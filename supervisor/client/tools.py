@@ -13,9 +13,9 @@ class Calls(ABC):
 
 
 class FleetTools(Calls):
-    async def list_browser_profiles(self) -> dict[str, Any]:
+    async def list_browser_profiles(self, *, offset: int | None = None) -> dict[str, Any]:
         """List profiles."""
-        return (await self.call("list_browser_profiles")).data
+        return (await self.call("list_browser_profiles", offset=offset)).data
 
     async def create_browser_profile(
         self,
@@ -114,13 +114,16 @@ class FleetTools(Calls):
             )
         ).data
 
-    async def list_accounts(self, *, profile_alias: str | None = None, platform: str | None = None) -> dict[str, Any]:
+    async def list_accounts(
+        self, *, offset: int | None = None, profile_alias: str | None = None, platform: str | None = None
+    ) -> dict[str, Any]:
         """List accounts."""
-        return (await self.call("list_accounts", profile_alias=profile_alias, platform=platform)).data
+        return (await self.call("list_accounts", offset=offset, profile_alias=profile_alias, platform=platform)).data
 
     async def find_account(
         self,
         *,
+        offset: int | None = None,
         profile_alias: str | None = None,
         username: str | None = None,
         platform: str | None = None,
@@ -129,7 +132,12 @@ class FleetTools(Calls):
         """Find the accounts that match all given fields."""
         return (
             await self.call(
-                "find_account", profile_alias=profile_alias, username=username, platform=platform, identifier=identifier
+                "find_account",
+                offset=offset,
+                profile_alias=profile_alias,
+                username=username,
+                platform=platform,
+                identifier=identifier,
             )
         ).data
 
@@ -339,7 +347,7 @@ class SessionTools(Calls):
     async def browser_press_key(
         self, key: str, *, repeat: int | None = None, instance_id: int | None = None, once: str | None = None
     ) -> Reply:
-        """Press a key, such as Enter, ArrowDown or Control+a."""
+        """Press a key, such as Enter, ArrowDown or ControlOrMeta+a."""
         return await self.call("browser_press_key", key=key, repeat=repeat, instance_id=instance_id, once=once)
 
     async def browser_fill_form(
@@ -583,7 +591,9 @@ class SessionTools(Calls):
     async def browser_request_human(
         self, reason: str, *, timeout: float | None = None, instance_id: int | None = None
     ) -> Reply:
-        """Ask a person at the dashboard to take over your tab, as for a CAPTCHA. Returns when they hand back."""
+        """Ask a person at the dashboard to take over your tab, as for a CAPTCHA. Returns when they hand back.
+
+        If the call is cut short, the request stays open: call again."""
         return await self.call("browser_request_human", reason=reason, timeout=timeout, instance_id=instance_id)
 
     async def browser_batch(
@@ -621,9 +631,9 @@ class SessionTools(Calls):
             )
         ).data
 
-    async def list_browser_instances(self) -> dict[str, Any]:
+    async def list_browser_instances(self, *, offset: int | None = None) -> dict[str, Any]:
         """List browser instances."""
-        return (await self.call("list_browser_instances")).data
+        return (await self.call("list_browser_instances", offset=offset)).data
 
     async def switch_browser_instance(self, instance_id: int) -> dict[str, Any]:
         """Make an instance the default for browser tools."""

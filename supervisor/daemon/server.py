@@ -17,16 +17,18 @@ from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
 from ...shared.ignoring import ignoring
-from ...shared.settings import SupervisorSettings
+from ...shared.processes import is_zombie
+from ...shared.settings import HTTP_SETTINGS, SupervisorSettings, as_flags
 from ...shared.tasks import Tasks, all_of, first_of, logged
 from .. import commands
+from ..access import authorship
 from ..access.files import trim_folder
 from ..access.grants import EVERYTHING
 from ..access.partial_files import has_partial_files, sweep_partial_files, trim_receipts
 from ..fleet.fleet import Fleet
 from ..fleet.launcher import Launcher
 from ..fleet.local import LocalLauncher, is_foreign
-from ..front.caller import Caller
+from ..front.caller import Caller, check_flags
 from ..front.connection import Connection
 from ..front.dispatcher import Dispatcher
 from ..front.local import LocalFront, Relay
@@ -48,6 +50,7 @@ TICK_SECONDS = 0.5
 CLEAN_UP_SECONDS = 30
 LAST_ANSWERS_SECONDS = 2
 """For the errors of the calls that a restart has cut."""
+_WAYS_TO_SET = "put it in config.toml and run `browserfleet restart`."
 log = logging.getLogger(__name__)
 
 
@@ -70,6 +73,7 @@ class Supervisor:
         self._client = client
         self._on_demand = on_demand
         self._tenure = tenure
+        check_flags(client)
         self._store = Store(home)
         self._identity = home.identity()
         relocate(home, self._store)
@@ -207,10 +211,10 @@ class Supervisor:
             case commands.OpenRelay():
                 if not self._fleet and not self._shims and self._on_demand:
                     self._launcher.prepare_spare()
-                caller = Caller(client=_client_of(hello), connection=command.connection)
+                caller = Caller(client=self._client_of(hello), connection=command.connection)
                 return True, functools.partial(self._relay, caller)
             case commands.CallTool():
-                caller = Caller(client=_client_of(hello), ticket=command.ticket)
+                caller = Caller(client=self._client_of(hello), ticket=command.ticket)
                 result = await self._dispatcher.call(caller, command.tool, command.arguments)
                 value = commands.CallResult(text=result.text, failed=bool(result.code), data=result.data)
             case commands.Status():
@@ -226,7 +230,7 @@ class Supervisor:
                 self._restart_asked.set()
                 return None, _keep_open
             case commands.ServeHttp():
-                value = self._serve_http(command, _client_of(hello))
+                value = self._serve_as_asked(command, self._client_of(hello))
             case commands.PairExtension():
                 value = await self._serve_bridge(port=command.port)
             case commands.DashboardLink():
@@ -234,6 +238,29 @@ class Supervisor:
             case _:
                 value = run_command(self._home, self._store, self._fleet, command)
         return value, None
+
+    def _client_of(self, hello: Hello) -> Client:
+        client = msgspec.json.decode(hello.client, type=Client)
+        check_flags(client)
+        if unmet := [name for name, value in client.fleet_settings.items() if getattr(self._settings, name) != value]:
+            variables = ", ".join(f"BROWSERFLEET_{name.upper()}" for name in sorted(unmet))
+            problem = f"{variables} is for the whole fleet, and the supervisor takes no such setting from a client."
+            raise FleetError(Code.CONFLICT, f"{problem} Unset it, or {_WAYS_TO_SET}")
+        return client
+
+    def _serve_as_asked(self, asked: SupervisorSettings, client: Client) -> str:
+        usual = SupervisorSettings()
+        names = set(SupervisorSettings.__struct_fields__) - {*HTTP_SETTINGS}
+        unmet = [
+            name for name in names if getattr(asked, name) not in (getattr(usual, name), getattr(self._settings, name))
+        ]
+        if not unmet:
+            return self._serve_http(asked, client)
+        if self._on_demand and not (self._shims or self._fleet or self._url):  # As after `token create`.
+            self._leaving.set()
+            return ""
+        problem = f"A supervisor is already at work (pid {os.getpid()}), without this {as_flags(unmet)}."
+        raise FleetError(Code.CONFLICT, f"{problem} Run `browserfleet stop` first, or {_WAYS_TO_SET}")
 
     async def _relay(self, caller: Caller, connection: Connection) -> None:
         assert caller.connection
@@ -324,6 +351,7 @@ class Supervisor:
             with logged("Trimming the output folder"):
                 await asyncio.to_thread(trim_folder, self._home.output, self._settings.output_limit * 2**20)
                 await asyncio.to_thread(trim_receipts, self._home)
+                await asyncio.to_thread(trim_folder, self._home.saved_files, authorship.MOST_BYTES)
             await asyncio.sleep(CLEAN_UP_SECONDS)
             await self._launcher.dismiss_spare()
 
@@ -370,11 +398,7 @@ def _launcher_for(home: Home, settings: SupervisorSettings) -> Launcher:
     return RayLauncher(home, settings)
 
 
-def _client_of(hello: Hello) -> Client:
-    return msgspec.json.decode(hello.client, type=Client)
-
-
 def _shim_is_alive(connection: str) -> bool:
     with ignoring("the shim has exited", psutil.Error, ValueError):
-        return psutil.Process(int(connection.partition("-")[0])).status() != psutil.STATUS_ZOMBIE
+        return not is_zombie(psutil.Process(int(connection.partition("-")[0])))
     return False

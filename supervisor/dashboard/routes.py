@@ -137,7 +137,7 @@ class Dashboard:
         sizes = await self._memory()
         metrics.MEMORY.clear()
         for number, size in sizes.items():
-            metrics.MEMORY.labels(number).set(size * 2**20)
+            metrics.MEMORY.labels(number, number).set(size * 2**20)
         for state in State:
             metrics.INSTANCES.labels(state.value).set(sum(each.state is state for each in self._fleet))
         for gate in (self._fleet.admission.sessions, self._fleet.admission.instances):

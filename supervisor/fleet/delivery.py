@@ -73,6 +73,7 @@ async def deliver(
                     raise _unknown_outcome(instance) from None
                 continue
             seat.session.refs_issued(outcome.next_ref)
+            instance.seats.told_of_downloads(seat, outcome.told_downloads)
             if notices := [notice for notice in notices if notice in seat.saved.notices]:
                 instance.seats.told(seat, notices)
             return outcome, notices
@@ -95,6 +96,7 @@ async def collect(instance: Instance, seat: Seat, seconds: float, recorder: Reco
         raise _unknown_outcome(instance) from None
     if result:
         seat.session.refs_issued(result.next_ref)
+        instance.seats.told_of_downloads(seat, result.told_downloads)
     return result
 
 

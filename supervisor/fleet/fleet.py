@@ -27,11 +27,13 @@ from .launcher import Launcher, WorkerRecord
 from .lifecycle import State
 from .plan import (
     Plan,
+    check_directory,
     decode_plan,
     launch_spec,
     policy_of,
     spec_with_passwords,
     starting_logins,
+    traits_of,
     viewport_of,
     with_passwords,
 )
@@ -127,14 +129,23 @@ class Fleet:
         if seat := instance.seats.of(session):
             return seat
         logins = {} if instance.kind.shares_context else starting_logins(client)
+        joins_profile = instance.alias and instance.plan.requester != session.id
+        unmet = self._flags_not_applied(instance, client) if joins_profile else []
         seat = instance.seats.join(
             session, None if "viewport" in instance.plan.options else viewport_of(client.settings)
         )
         instance.seats.start_with(session, logins)
+        if unmet:
+            fact = f"The profile {instance.alias} was already running, without your {', '.join(unmet)}."
+            instance.seats.tell(session, f"{fact} To apply that, stop it first with stop_browser_instance.")
         return seat
 
     def attached(self, spec: LaunchSpec) -> Instance:
+        spec = spec_with_passwords(spec, self._store.vault.seal)
         running = [each for each in self if each.plan.spec.cdp_endpoint == spec.cdp_endpoint and not each.is_ending]
+        if running and spec.cdp_headers and spec.cdp_headers != running[0].plan.spec.cdp_headers:
+            problem = f"That browser is attached as instance {running[0].id}, without this --cdp-header."
+            raise FleetError(Code.CONFLICT, f"{problem} Stop it first with stop_browser_instance.")
         return running[0] if running else self._create(Plan(spec=spec))
 
     def serve_bridge(self, bridge: "Bridge", relay: "Guest") -> None:
@@ -189,14 +200,15 @@ class Fleet:
             return sum(self.slots.is_held(seat.session) for seat in instance.seats)
 
         spec = self._spec(client, None, {}, Kind.SCRATCH)
-        fitting = [each for each in self if each.plan.spec == spec and not each.is_ending]
+        owner = session.row.owner  # Contexts share a clipboard and processes, so tokens do not share a browser.
+        fitting = [each for each in self if (each.plan.spec, each.plan.owner) == (spec, owner) and not each.is_ending]
         own = [each for each in fitting if each.seats.of(session)]
         roomy = [
             each
             for each in fitting
             if load(each) < self._settings.sessions_per_browser and each.state is not State.FAILED
         ]
-        return next(iter(own or roomy), None) or self._create(Plan(spec=spec, requester=session.id))
+        return next(iter(own or roomy), None) or self._create(Plan(spec=spec, owner=owner, requester=session.id))
 
     def throwaway(
         self, session: Session, client: Client, options: dict[str, Any], alias: str | None, account_id: int | None
@@ -229,6 +241,7 @@ class Fleet:
             _check_joinable(instance, profile, self._sealed(options), account_id)
             return instance
         spec = self._spec(client, profile, options, Kind.PROFILE)
+        check_directory(profile, spec)
         storage_state.load_if_changed(self._store, profile)
         self._store.profiles.mark_used(profile.alias)
         plan = Plan(
@@ -238,6 +251,18 @@ class Fleet:
             requester=session.id,
         )
         return self._create(plan, profile.alias, account_id)
+
+    def _flags_not_applied(self, instance: Instance, client: Client) -> list[str]:
+        """What the profile or the launch itself has set wins over a flag, as it would at a launch."""
+        running = instance.plan.spec
+        program = {"headless": True, "executable_path": running.executable}
+        asked = traits_of(self._spec(client, None, program, Kind.PROFILE))
+        held = traits_of(running)
+        held["args"] = [each for each in asked.get("args", []) if each in held.get("args", [])]
+        overruled = set(instance.plan.options)
+        if instance.alias and self._store.profiles.get(instance.alias).proxy_server:
+            overruled.add("proxy")
+        return [name for name, value in asked.items() if name not in overruled and held.get(name) != value]
 
     async def stopped(self, instance: Instance) -> None:
         if life := self._lives.get(instance.id):

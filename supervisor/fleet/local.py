@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 import msgspec
@@ -17,19 +17,29 @@ from ...shared import system, wire
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import NO_REGISTRY, Home
 from ...shared.ignoring import ignoring
-from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE, ProcessId, describe_exit, with_descendants
+from ...shared.processes import (
+    OWNER_FLAG,
+    OWNER_VARIABLE,
+    UNREADABLE,
+    ProcessId,
+    describe_exit,
+    memory_of,
+    with_descendants,
+)
 from ...shared.settings import LogLevel
 from ...shared.tasks import first_of
 from ..browsers import resolve
 from ..link import neutral_environment
 from . import reaper
 from .launcher import Activity, ExitCheckpoint, Placement, WorkerRecord
+from .reaper import WORKER_MODULE
 from .worker_log import WorkerLog
 
 START_SECONDS = 120
 FRESH_SECONDS = 5
 """For so long, the files of another supervisor's worker that does not run may still be needed."""
-WORKER_MODULE = "browserfleet.worker"
+SAMPLE_SECONDS = 0.2
+BUSY_SHARE = 0.15
 
 
 def new_worker_name(identity: str) -> str:
@@ -95,16 +105,22 @@ class LocalWorker:
         return {name: process for name, identity in known.items() if identity and (process := identity.find())}
 
     async def activity(self) -> Activity:
-        seconds, states = 0.0, dict[str, str]()
-        for name, process in self._main_processes().items():
+        processes = self._main_processes()
+        states: dict[str, str] = {}
+        for name, process in processes.items():
             with ignoring("a process ended while it was measured", psutil.Error):
                 states[name] = process.status()
-                # The worker's own timers tick even while its browser hangs.
-                seconds += sum(process.cpu_times()[:2]) if name != "worker" else 0
         suspended = [
             name for name, state in states.items() if state in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
         ]
-        wants_to_run = not {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}.isdisjoint(states.values())
+        if system.NAME == "linux":
+            wants_to_run = not {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}.isdisjoint(states.values())
+        else:  # Elsewhere a process that waits is said to be running too.
+            before = _cpu_seconds(processes.values())
+            await asyncio.sleep(SAMPLE_SECONDS)
+            wants_to_run = _cpu_seconds(processes.values()) - before > BUSY_SHARE * SAMPLE_SECONDS
+        # The worker's own timers tick even while its browser hangs.
+        seconds = _cpu_seconds(process for name, process in processes.items() if name != "worker")
         return Activity(seconds, wants_to_run, next(iter(suspended), None))
 
     async def megabytes(self) -> float:
@@ -112,7 +128,7 @@ class LocalWorker:
             total = 0
             for process in with_descendants(self._main_processes().values()):
                 with ignoring("a process ended while it was measured", psutil.Error):
-                    total += getattr(process.memory_full_info(), system.memory_field())
+                    total += memory_of(process)
             return total / 2**20
 
         return await asyncio.to_thread(measure)
@@ -234,6 +250,14 @@ class LocalLauncher:
             await spare.destroy()
 
 
+def _cpu_seconds(processes: Iterable[psutil.Process]) -> float:
+    total = 0.0
+    for process in processes:
+        with ignoring("a process ended while it was measured", psutil.Error):
+            total += sum(process.cpu_times()[:2])
+    return total
+
+
 def _exit_checkpoint_path(home: Home, name: str) -> Path:
     return home.run / f"will-{name}.json"
 
@@ -243,7 +267,7 @@ def _worker_of(path: Path) -> str:
 
 
 def _is_worker(process: psutil.Process) -> bool:
-    with ignoring("the process has ended", psutil.Error):
+    with ignoring("the process has ended", *UNREADABLE):
         return WORKER_MODULE in process.cmdline()
     return False
 

@@ -15,14 +15,15 @@ from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.kinds import Kind
 from ...shared.policy import Policy, split_origins
+from ...shared.proxies import proxy_settings
 from ...shared.settings import ClientSettings
 from ...shared.wire import Entries, LaunchSpec
 from ..browsers import check_executable, deferred, find_browser
 from ..link import Client
 from ..store.profiles import Profile
 from . import storage_state
-from .options import BROWSER_OPTIONS, CONTEXT_OPTIONS
-from .proxies import proxy_settings
+from .options import BROWSER_OPTIONS, CONTEXT_OPTIONS, normalise
+from .own_chrome import check_not_own_chrome
 
 PLAN_VERSION = 2
 """Raised with each migration that rewrites the stored plans."""
@@ -67,7 +68,8 @@ def with_passwords(options: dict[str, Any], change: Callable[[str], str]) -> dic
 
 def spec_with_passwords(spec: LaunchSpec, change: Callable[[str], str]) -> LaunchSpec:
     browser, context = with_passwords(spec.browser_options, change), with_passwords(spec.context_options, change)
-    return replace(spec, browser_options=browser, context_options=context)
+    headers = {name: change(value) for name, value in spec.cdp_headers.items()}
+    return replace(spec, browser_options=browser, context_options=context, cdp_headers=headers)
 
 
 @functools.lru_cache(maxsize=100)
@@ -108,31 +110,66 @@ def _init_scripts(client: Client) -> list[str]:
         raise FleetError(Code.INVALID_ARGUMENT, "An --init-script file is not UTF-8. Save it as UTF-8.") from None
 
 
-def _flag_options(settings: ClientSettings) -> dict[str, Any]:
+def flag_options(settings: ClientSettings) -> dict[str, Any]:
+    try:
+        written = normalise(msgspec.json.decode(settings.launch_options or "{}", type=dict[str, Any]))
+    except msgspec.DecodeError as error:
+        raise FleetError(Code.INVALID_ARGUMENT, f"--launch-options is no JSON object: {error}.") from None
+    overruled = {
+        "viewport": settings.viewport_size,
+        "proxy": settings.proxy_server,
+        "headless": settings.headless is not None,
+    }
+    written = {name: value for name, value in written.items() if not overruled.get(name)}
     options = {
-        "args": list(settings.chrome_arg),
+        "args": [*written.get("args", []), *settings.chrome_arg],
         "channel": not settings.executable_path and settings.browser,
         "ignore_https_errors": settings.ignore_https_errors,
         "permissions": list(settings.grant_permissions),
         "service_workers": settings.block_service_workers and "block",
         "user_agent": settings.user_agent,
     }
-    return {name: value for name, value in options.items() if value}
+    return written | {name: value for name, value in options.items() if value}
 
 
 def attach_spec(client: Client, endpoint: str) -> LaunchSpec:
+    headers = (each.partition(":") for each in client.settings.cdp_header)
     return LaunchSpec(
-        kind=Kind.ATTACHED, executable="", headless=False, cdp_endpoint=endpoint, init_scripts=_init_scripts(client)
+        kind=Kind.ATTACHED,
+        executable="",
+        headless=False,
+        cdp_endpoint=endpoint,
+        cdp_headers={name.strip(): value.strip() for name, _, value in headers},
+        init_scripts=_init_scripts(client),
+        test_id_attribute=client.settings.test_id_attribute,
     )
 
 
-def _proxy(client: Client, profile: Profile | None, options: dict[str, Any]) -> dict[str, str] | None:
-    if "proxy" in options:
-        return proxy_settings(**options["proxy"])
+def traits_of(spec: LaunchSpec) -> dict[str, Any]:
+    """What a page can tell about its browser, and a client that joins it cannot change."""
+    traits = {**spec.browser_options, **spec.context_options, "device": spec.device, "init_script": spec.init_scripts}
+    traits |= {"block_resources": spec.blocked_resources, "test_id_attribute": spec.test_id_attribute}
+    return {name: value for name, value in traits.items() if value}
+
+
+def check_directory(profile: Profile, spec: LaunchSpec) -> None:
+    """With Playwright's stand-in for the keychain turned off, the browser can read its cookies."""
+    ignored = spec.browser_options.get("ignore_default_args", [])
+    if profile.user_data_dir and not {"--use-mock-keychain", "--password-store=basic"} <= {*ignored}:
+        check_not_own_chrome(Path(profile.user_data_dir), was_used=bool(profile.last_used))
+
+
+def _proxy(
+    client: Client, profile: Profile | None, own: dict[str, Any], with_flags: dict[str, Any]
+) -> dict[str, str] | None:
+    if "proxy" in own:
+        return proxy_settings(**own["proxy"])
     if profile and profile.proxy_server:
         return proxy_settings(
             profile.proxy_server, profile.proxy_username, profile.proxy_password, profile.proxy_bypass
         )
+    if "proxy" in with_flags:
+        return proxy_settings(**with_flags["proxy"])
     settings = client.settings
     return proxy_settings(settings.proxy_server, bypass=settings.proxy_bypass) if settings.proxy_server else None
 
@@ -147,7 +184,8 @@ def launch_spec(
     copy: bool = False,
     on_cluster: bool = False,
 ) -> LaunchSpec:
-    options = {**_flag_options(client.settings), **options}
+    own_options = options
+    options = {**flag_options(client.settings), **options}
     settings, has_display = client.settings, system.has_display({**client.environment, **options.get("env", {})})
     headless = options.get(
         "headless", (on_cluster or not has_display) if settings.headless is None else settings.headless
@@ -169,7 +207,7 @@ def launch_spec(
             if on_cluster and headless
             else find_browser(client.search_path, channel=channel, prefer_shell=light)
         )
-    if proxy := _proxy(client, profile, options):
+    if proxy := _proxy(client, profile, own_options, options):
         browser["proxy"] = proxy
     if profile and profile.fingerprint_path:
         if not os.path.isfile(profile.fingerprint_path):
@@ -190,6 +228,7 @@ def launch_spec(
         else policy,
         blocked_resources=settings.block_resources,
         device=settings.device,
+        test_id_attribute=settings.test_id_attribute,
         init_scripts=_init_scripts(client),
         sandbox=browser.pop("chromium_sandbox", settings.sandbox),
         environment={

@@ -132,6 +132,16 @@ class Seats:
         seat.saved.notices = [notice for notice in seat.saved.notices if notice not in notices]
         self.save(seat)
 
+    def told_of_downloads(self, seat: Seat, ids: list[str]) -> None:
+        if ids:
+            untold = [each for each in seat.saved.state.downloads if each.id not in ids]
+            self._set_state(seat, msgspec.structs.replace(seat.saved.state, downloads=untold))
+
+    def _set_state(self, seat: Seat, state: wire.SeatState) -> None:
+        if state != seat.saved.state:
+            seat.saved.state = state
+            self.save(seat)
+
     def score_crash(self, in_browser: bool) -> None:
         """After a crash: weighs the evidence against each session's pages."""
         latest = max((seat.reopened_at for seat in self), default=0)
@@ -162,9 +172,10 @@ class Seats:
                 self._store.checkpoints.store(
                     self._owner(session_id, message.context), message.changes, whole=message.whole
                 )
-            case wire.Seated() if (seat := self._seats.get(message.session)) and seat.saved.state != message.state:
-                seat.saved.state = message.state
-                self.save(seat)
+            case wire.Seated() if seat := self._seats.get(message.session):
+                # A worker forgets a download when it writes the reply, which a crash can still take.
+                untold = dict.fromkeys([*seat.saved.state.downloads, *message.state.downloads])
+                self._set_state(seat, msgspec.structs.replace(message.state, downloads=[*untold][-wire.MOST_UNTOLD :]))
             case wire.SaveFile() | wire.FindSaved() | wire.ReadFile() | wire.ListFolder() | wire.CheckUrl():
                 return asyncio.to_thread(self._serve_file, message)
             case _:

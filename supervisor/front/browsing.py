@@ -9,21 +9,25 @@ import msgspec
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
-from ...shared.kinds import Kind
 from ...shared.recording import data_of, recorded_actions, recorded_reply, with_facts
 from ...shared.replies.layout import render
 from ...shared.replies.records import Failure, StepResult, TabList, Text, phrase
 from ...shared.tools import BrowserTool, Tool, browser
+from ..access import named_secrets
 from ..access.urls import checked_url
 from ..browsers import ensure_browser
 from ..fleet.delivery import Recorder, Unrecorded, collect, deliver
 from ..fleet.instance import Instance
-from ..fleet.plan import attach_spec
 from ..store.journal import Entry
 from ..tickets import new_call_id
 from .caller import Result
+from .choosing import check_not_stopped, instance_for
 from .request import Request
 
+_NEW_CONNECTION = (
+    "This is the first page call on this connection, and a session's tabs close with its connection. If your client "
+    "connects anew for each call, start browserfleet with --session NAME."
+)
 _installing = asyncio.Lock()
 
 
@@ -90,7 +94,7 @@ def _reply(request: Request, entry: Entry, result: StepResult, notices: list[str
         text=render(result, settings.tools, settings.max_reply, notices),
         code=result.failure and result.failure.code,
         data=data_of(result, entry.facts, settings, notices) if settings.structured else None,
-        images=result.images,
+        images=[] if settings.image_responses == "omit" else result.images,
     )
 
 
@@ -98,24 +102,24 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
     """Its result, and what the session has yet to be told about its instance."""
     session, client = request.session, request.caller.client
     await session.handover.agents_turn()
+    session.handover.agent_goes_on(acts=not (tool.spec.read_only or tool.skips_queue))
     arguments, seconds = _checked(request, tool)
-    notices = [] if tool.instance_id else _check_not_stopped(request, tool)
-    has_tabs = (
-        tool.instance_id or session.row.active_instance_id or client.settings.extension or client.settings.cdp_endpoint
-    )
+    notices = [] if tool.instance_id else check_not_stopped(request, tool)
+    has_browser = tool.instance_id or session.row.active_instance_id
+    has_tabs = has_browser or client.settings.extension or client.settings.cdp_endpoint
     if not has_tabs and _needs_no_browser(tool):
         if request.entry.once:
             request.store.journal.begin(request.entry)
         return StepResult(entries=[TabList([])]), notices
     await request.admitted()
-    instance = await _instance_for(request, tool)
+    instance = await instance_for(request, tool, notices)
     session.last_instance_id = instance.id
     if session.handover.untold:
         session.handover.untold = False
         notices.append("A person drove your tab, and has handed it back.")
     await request.fleet.await_browser(instance)
     seat, session.files = request.fleet.seat(instance, session, client), request.files
-    entry = request.entry
+    entry, no_scripts = request.entry, request.caller.grants.no_scripts
     is_whole_call = tool.spec.name == entry.tool
     call = wire.Call(
         id=entry.call if is_whole_call else new_call_id(),
@@ -128,11 +132,27 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
         trusted=request.caller.grants.admin or not instance.kind.has_full_access,
         may_be_resent=is_whole_call and bool(request.caller.ticket),
         has_key=bool(entry.once),
+        secrets=_secrets(request, instance) if no_scripts else named_secrets.to_mask(client),
+        no_scripts=no_scripts,
     )
     recorder = Recorder(request.store, entry, instance, request.is_resent) if is_whole_call else Unrecorded()
     result, news = await deliver(instance, seat, call, seconds, recorder)
     _add_what_we_know(request, instance, result)
+    if result.failure and result.failure.code is Code.TAB_GONE and not has_browser and session.row.connection:
+        notices.append(_NEW_CONNECTION)
+    if instance.kind.uses_bridge and request.fleet.bridge and _lacks_a_tab(tool, result):
+        notices += request.fleet.bridge.interruptions.notices()
     return result, [*notices, *news]
+
+
+def _lacks_a_tab(tool: BrowserTool, result: StepResult) -> bool:
+    was_withdrawn = any(event.kind == "tab_withdrawn" for event in result.events)
+    return was_withdrawn or bool(result.failure) or isinstance(tool, browser.Tabs)
+
+
+def _secrets(request: Request, instance: Instance) -> list[str]:
+    of_accounts = request.store.credentials.to_mask(instance.alias) if instance.alias else []
+    return [*of_accounts, *named_secrets.to_mask(request.caller.client)]
 
 
 def _add_what_we_know(request: Request, instance: Instance, result: StepResult) -> None:
@@ -141,17 +161,19 @@ def _add_what_we_know(request: Request, instance: Instance, result: StepResult) 
     except FleetError as error:
         unsaved = phrase("The call ran, but its logins would not survive a crash. {cause}", cause=error.message)
         result.failure = Failure(error.code, unsaved)
-    if instance.alias:
-        result.secrets.accounts += request.store.credentials.to_mask(instance.alias)
+    result.secrets.accounts += _secrets(request, instance)
 
 
 async def _request_human(request: Request, tool: browser.RequestHuman) -> tuple[StepResult, list[str]]:
-    # First, so that the person finds the tabs that a crash took reopened.
-    before, notices = await _run(request, browser.Tabs(action="list", instance_id=tool.instance_id))
-    if before.failure:
-        return before, notices
-    request.session.note(f"Asked for a person: {tool.reason}")
-    await request.session.handover.ask(tool.reason, tool.timeout)
+    handover = request.session.handover
+    before, notices = StepResult(), list[str]()
+    if not handover.has_request:
+        # First, so that the person finds the tabs that a crash took reopened.
+        before, notices = await _run(request, browser.Tabs(action="list", instance_id=tool.instance_id))
+        if before.failure:
+            return before, notices
+        request.session.note(f"Asked for a person: {tool.reason}")
+    await handover.ask(tool.reason, tool.timeout)
     after, later_notices = await _run(request, browser.Snapshot(instance_id=tool.instance_id))
     after.events = [*before.events, *after.events]
     return after, [*notices, *later_notices]
@@ -159,56 +181,6 @@ async def _request_human(request: Request, tool: browser.RequestHuman) -> tuple[
 
 def _needs_no_browser(tool: BrowserTool) -> bool:
     return isinstance(tool, browser.Close) or (isinstance(tool, browser.Tabs) and tool.action == "list")
-
-
-def _default_profile(request: Request) -> str | None:
-    client = request.caller.client
-    if written := client.settings.user_data_dir:
-        return request.store.profiles.living_in(str(client.absolute(written)), request.home).alias
-    return client.settings.profile
-
-
-def _default_browser(request: Request) -> str:
-    settings = request.caller.client.settings
-    if alias := _default_profile(request):
-        return f"{Kind.PROFILE} {alias}"
-    if settings.cdp_endpoint:
-        return Kind.ATTACHED
-    return Kind.EXTENSION if settings.extension else Kind.SCRATCH
-
-
-def _check_not_stopped(request: Request, tool: BrowserTool) -> list[str]:
-    """A session whose instance was stopped must not carry on in another browser unawares."""
-    session = request.session
-    notice = session.row.stop_notice
-    stopped = session.row.stopped_browser or ""
-    if not notice:
-        return []
-    session.activate(None)
-    same_again = stopped.casefold() == _default_browser(request).casefold()
-    if same_again and tool.spec.starts_afresh:
-        return [notice]
-    advice = "Navigating opens a new one." if same_again else "Call launch_browser; else you go on without its logins."
-    raise FleetError(Code.INSTANCE_STOPPED, f"{notice} Nothing was done. {advice}")
-
-
-async def _instance_for(request: Request, tool: BrowserTool) -> Instance:
-    fleet, session, client = request.fleet, request.session, request.caller.client
-    if chosen := tool.instance_id or (fleet.find(session.row.active_instance_id) and session.row.active_instance_id):
-        return request.instance(chosen)
-    if alias := _default_profile(request):
-        request.caller.grants.check_profile(alias)
-        instance = await fleet.for_profile(session, alias, client, {}, None)
-    elif client.settings.extension:
-        request.caller.grants.check_extension()
-        instance = fleet.paired_chrome()
-    elif endpoint := client.settings.cdp_endpoint:
-        instance = fleet.attached(attach_spec(client, endpoint))
-    else:
-        instance = fleet.scratch(session, client)
-    session.activate(instance.id)
-    request.instance_id = instance.id
-    return instance
 
 
 def _checked(request: Request, tool: BrowserTool) -> tuple[dict[str, Any], float]:
@@ -221,11 +193,12 @@ def _checked(request: Request, tool: BrowserTool) -> tuple[dict[str, Any], float
             {"tool": step.spec.name, "arguments": each} for step, (each, _) in zip(steps, checked, strict=True)
         ]
         return arguments, sum(seconds for _, seconds in checked)
+    named_secrets.put_in_secrets(request.caller.client, tool, arguments)
     files = request.files
     checks: dict[str, Callable[[str], str]] = {
         "read": files.to_read,
         "upload": files.to_upload,
-        "write": files.to_write,
+        "write": lambda written: files.to_write(written, may_replace=not tool.spec.runs_unasked),
         "folder": files.to_fill,
         "url": lambda url: checked_url(url, files),
     }

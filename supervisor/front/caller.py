@@ -11,9 +11,19 @@ from ...shared.replies.records import Image
 from ...shared.tools import Tool, check_served
 from ...shared.tools.arguments import find_tool, parse
 from ..access.grants import EVERYTHING, Grants, refusal
+from ..access.named_secrets import named_secrets
+from ..fleet.plan import flag_options
 from ..link import Client
 from ..sessions import LOCAL
 from ..tickets import Ticket
+
+
+def check_flags(client: Client) -> None:
+    """For those that only a supervisor can judge. A mistake is then reported at once, and not at some later call."""
+    for name in client.settings.tool:
+        check_served(find_tool(name), client.settings)
+    flag_options(client.settings)
+    named_secrets(client)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,10 +11,10 @@ from typing import Any
 from ...shared.channel import internal_message
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
-from ...shared.replies.capping import fit_json
+from ...shared.replies.capping import fit_json, page_of_json
 from ...shared.replies.layout import render_error
 from ...shared.text import well_formed
-from ...shared.tools import CATALOGUE, BrowserTool, SessionTool, Tool
+from ...shared.tools import CATALOGUE, BrowserTool, SessionTool, Tool, management
 from .. import metrics
 from ..fleet.fleet import Fleet
 from ..store import Store
@@ -102,9 +102,7 @@ class Dispatcher:
 async def _perform(request: Request, tool: Tool) -> Result:
     if isinstance(tool, BrowserTool):
         return await browse(request, tool)
-    return _as_json(await HANDLERS[type(tool)](request, tool), request.caller.client.settings.max_reply)
-
-
-def _as_json(data: dict[str, Any], limit: int) -> Result:
-    fitted = fit_json(data, limit)
+    data, limit = await HANDLERS[type(tool)](request, tool), request.caller.client.settings.max_reply
+    is_list = isinstance(tool, management.Listing | management.ListInstances)
+    fitted = page_of_json(data, tool.offset, limit) if is_list else fit_json(data, limit)
     return Result(text=well_formed(json.dumps(fitted, ensure_ascii=False)), data=fitted)

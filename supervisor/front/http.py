@@ -7,11 +7,13 @@ import re
 import socket
 from collections.abc import Generator
 from pathlib import Path
+from typing import cast
 
 import msgspec
 import uvicorn
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.requests import ClientDisconnect, Request
@@ -30,6 +32,7 @@ from ..dashboard.routes import ANY_METHOD, Dashboard, static_routes
 from ..link import Client
 from ..store.tokens import Token
 from .caller import Caller
+from .default_sessions import DEFAULT, DefaultSessions
 from .dispatcher import Dispatcher
 from .protocol import Context, make_server
 from .request import token_folder
@@ -57,7 +60,9 @@ class HttpFront:
     ) -> None:
         """`client` has the flags that hold for every remote caller. `descriptor` is the last supervisor's socket."""
         self._home = home
+        self._dispatcher = dispatcher
         self._store = dispatcher.store
+        self._default_sessions = DefaultSessions()
         self.settings = settings
         self.client = client
         self._running = 0
@@ -89,10 +94,12 @@ class HttpFront:
         own = [*settings.allowed_hosts, *(f"{name}:{self._socket.getsockname()[1]}" for name in names)]
         origins = [f"{scheme}://{name}" for name in own for scheme in ("http", "https")]
         self._guard = TransportSecurityMiddleware(
-            TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+            TransportSecuritySettings(
+                enable_dns_rebinding_protection="*" not in names, allowed_hosts=hosts, allowed_origins=origins
+            )
         )
         self._sessions = StreamableHTTPSessionManager(
-            make_server(dispatcher, client.settings, _caller_of),
+            make_server(dispatcher, client.settings, _caller_of, self._default_session),
             max_request_body_size=MAX_REQUEST_BYTES,
             session_idle_timeout=settings.session_idle,
         )
@@ -171,7 +178,7 @@ class HttpFront:
 
     async def _mcp(self, request: Request) -> ASGIApp:
         token = _token_of(request)
-        name = request.query_params.get("session") or "default"
+        name = request.query_params.get("session") or DEFAULT
         if not re.search(SESSION_NAME, name):
             raise FleetError(Code.INVALID_ARGUMENT, "A session's name is up to 100 printable characters.")
         client = msgspec.structs.replace(
@@ -184,7 +191,25 @@ class HttpFront:
         )
         # With this, the SDK keeps one token out of another's protocol session.
         request.scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=str(token.id), scopes=[]))
-        return self._sessions.handle_request
+        if not (protocol_session := request.headers.get(MCP_SESSION_ID_HEADER)):
+            return self._sessions.handle_request
+
+        async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+            client_id = f"{token.id} {protocol_session}"
+            with self._default_sessions.connected(client_id):
+                await self._sessions.handle_request(scope, receive, send)
+            if request.method == "DELETE" and (own := self._default_sessions.left(token.id, client_id)):
+                await self._dispatcher.end_session(scope["caller"], own)
+
+        return answer
+
+    async def _default_session(self, context: Context) -> str | None:
+        request = cast(Request, context.request)
+        protocol_session = request.headers.get(MCP_SESSION_ID_HEADER)
+        if not protocol_session or request.query_params.get("session"):
+            return None
+        token = _token_of(request)
+        return await self._default_sessions.name_for(token.id, f"{token.id} {protocol_session}")
 
     async def _file(self, request: Request) -> Response:
         name: str = request.path_params["name"]

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import psutil
 
 from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home, write_atomically
 from ...shared.ignoring import ignoring
-from ...shared.settings import ClientSettings
+from ...shared.processes import start_time
+from ...shared.settings import ClientSettings, as_flags
 from ...shared.tasks import Signal, Tasks
 from ..link import GOODBYE, RESTART_ADVICE, Address, Answer, Hello
 from .connection import LONGEST_LINE, Connection, Passed
@@ -69,7 +71,7 @@ class LocalFront:
         self._publish(place, secret)
 
     def _publish(self, place: str | int, secret: str) -> None:
-        self._address = Address(place, os.getpid(), secret, str(self._home.root))
+        self._address = Address(place, os.getpid(), secret, str(self._home.root), start_time(psutil.Process()))
         try:
             write_atomically(self._home.address, msgspec.json.encode(self._address))
         except OSError as error:
@@ -184,5 +186,6 @@ def _check_understood(hello: Hello) -> None:
         advice = "Upgrade this client, or use another BROWSERFLEET_HOME: `browserfleet stop` would end its browsers."
         raise FleetError(Code.VERSION_MISMATCH, f"{versions}. {advice}")
     if unknown := msgspec.json.decode(hello.client, type=_Flags).settings.keys() - ClientSettings.__struct_fields__:
-        flags = ", ".join(f"--{name.replace('_', '-')}" for name in sorted(unknown))
-        raise FleetError(Code.VERSION_MISMATCH, f"{versions}, which does not know {flags}. {RESTART_ADVICE}")
+        raise FleetError(
+            Code.VERSION_MISMATCH, f"{versions}, which does not know {as_flags(unknown)}. {RESTART_ADVICE}"
+        )

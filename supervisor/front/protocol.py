@@ -5,7 +5,7 @@ import base64
 import dataclasses
 import functools
 import itertools
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, cast
 
 import mcp_types as types
@@ -16,11 +16,11 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from ...shared import VERSION
-from ...shared.errors import FleetError
+from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
 from ...shared.settings import END_SESSION, STRUCTURED, ClientSettings
-from ...shared.tools import Tool, listed
-from ...shared.tools.schema import description, published_schema
+from ...shared.tools import CATALOGUE, SessionTool, Tool, listed
+from ...shared.tools.schema import description, published_schema, with_nullable
 from ..tickets import META_KEY, Ticket
 from .caller import Caller, Result
 from .dispatcher import Dispatcher
@@ -28,6 +28,9 @@ from .resources import PROPERTY, USER_AGENT, read_resource
 
 Context = ServerRequestContext[Any, Any]
 PROGRESS_SECONDS = 1
+FIRST_WITHOUT_HANDSHAKE = "2026-07-28"
+RESOURCE_NOT_FOUND = -32002
+"""Until that revision, which has INVALID_PARAMS for it."""
 INSTRUCTIONS = (
     "Real browsers. Start with browser_navigate: it needs no set-up, and your tabs are private. Each action replies "
     "with what changed, with refs to act on, so a new snapshot is seldom needed. For logins that last, create a "
@@ -41,15 +44,39 @@ class EndSessionParams(types.RequestParams):
 
 
 @functools.cache
-def _declared(tool: type[Tool]) -> types.Tool:
-    hints = {"annotations": types.ToolAnnotations(read_only_hint=True)} if tool.spec.read_only else {}
+def _declared(tool: type[Tool], marks_optional: bool) -> types.Tool:
+    spec, schema = tool.spec, published_schema(tool)
+    hints: dict[str, Any] = {}  # Only those that differ from the protocol's defaults.
+    if spec.runs_unasked:
+        hints["read_only_hint"] = True
+    elif spec.harmless:
+        hints["destructive_hint"] = False
+    extra: dict[str, Any] = {"annotations": types.ToolAnnotations(**hints)} if hints else {}
     return types.Tool(
-        name=tool.spec.name, description=description(tool), input_schema=published_schema(tool), **cast(Any, hints)
+        name=spec.name,
+        description=description(tool),
+        input_schema=with_nullable(schema) if marks_optional else schema,
+        **extra,
     )
 
 
-def _converted(result: Result) -> types.CallToolResult:
-    content: list[Any] = [types.TextContent(type="text", text=result.text)]
+def _is_modern(context: Context) -> bool:
+    return context.protocol_version >= FIRST_WITHOUT_HANDSHAKE
+
+
+def _may_be_smolagents(context: Context) -> bool:
+    """It goes by the default name of the Python SDK. Other clients are spared the bytes that it needs."""
+    client = context.session.client_params
+    return bool(client and client.client_info.name == "mcp" and not _is_modern(context))
+
+
+def _is_served(name: str, settings: ClientSettings) -> bool:
+    return CATALOGUE.get(name) in listed(settings)
+
+
+def _converted(result: Result, settings: ClientSettings) -> types.CallToolResult:
+    has_text = result.code or not (result.images and settings.image_responses == "only")
+    content: list[Any] = [types.TextContent(type="text", text=result.text)] if has_text else []
     for image in result.images:
         content.append(
             types.ImageContent(type="image", data=base64.b64encode(image.data).decode(), mime_type=image.mime_type)
@@ -70,23 +97,39 @@ async def _report_progress(context: Context, name: str) -> None:
 
 
 def make_server(
-    dispatcher: Dispatcher, settings: ClientSettings, caller_of: Callable[[Context], Caller]
+    dispatcher: Dispatcher,
+    settings: ClientSettings,
+    caller_of: Callable[[Context], Caller],
+    default_session: Callable[[Context], Awaitable[str | None]] | None = None,
 ) -> Server[Any]:
+    """`default_session` is asked when a call needs a session and names none. With None, the flags decide."""
+
+    async def in_session(context: Context) -> Caller:
+        name = default_session and await default_session(context)
+        return caller_of(context).with_settings(session=name) if name else caller_of(context)
+
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
         caller = caller_of(context)
         served = listed(caller.client.settings)
-        return types.ListToolsResult(tools=[_declared(tool) for tool in served if caller.grants.allows_tool(tool)])
+        return types.ListToolsResult(
+            tools=[_declared(tool, _may_be_smolagents(context)) for tool in served if caller.grants.allows_tool(tool)]
+        )
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         wants_progress = context.meta and context.meta.get("progress_token") is not None
         reporter = asyncio.create_task(_report_progress(context, params.name)) if wants_progress else None
         try:
-            caller = caller_of(context)
+            arguments = params.arguments or {}
+            needs_session = issubclass(CATALOGUE.get(params.name, Tool), SessionTool) and not arguments.get("session")
+            caller = await in_session(context) if needs_session else caller_of(context)
             if context.meta and context.meta.get(STRUCTURED):
                 caller = caller.with_settings(structured=True)
             if caller.connection and context.meta and (ticket := context.meta.get(META_KEY)):
                 caller = dataclasses.replace(caller, ticket=msgspec.convert(ticket, Ticket))
-            return _converted(await dispatcher.call(caller, params.name, params.arguments or {}))
+            result = await dispatcher.call(caller, params.name, arguments)
+            if result.code is Code.UNKNOWN_TOOL and not _is_served(params.name, caller.client.settings):
+                raise MCPError(types.INVALID_PARAMS, result.text)
+            return _converted(result, caller.client.settings)
         finally:
             if reporter:
                 reporter.cancel()
@@ -103,9 +146,11 @@ def make_server(
 
     async def read(context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         try:
-            text, kind = await read_resource(dispatcher, caller_of(context), params.uri)
+            text, kind = await read_resource(dispatcher, await in_session(context), params.uri)
         except FleetError as error:
-            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+            is_missing = error.code is Code.NOT_FOUND and not _is_modern(context)
+            number = RESOURCE_NOT_FOUND if is_missing else types.INVALID_PARAMS
+            raise MCPError(number, str(error), {"uri": params.uri}) from None
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=params.uri, text=text, mime_type=kind)]
         )

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ...shared import storage_state
-from ...shared.errors import Code, FleetError
+from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.tools.arguments import find_tool
 from .. import commands
@@ -15,6 +16,7 @@ from ..access.grants import Grants
 from ..fleet.fleet import Fleet
 from ..store import Store
 from ..store.checkpoints import CheckpointOwner
+from ..store.exporting import exported
 
 # No paths: they belong to one machine, and a file from elsewhere must not choose a program to run.
 _PORTABLE_PROFILE = (
@@ -44,12 +46,20 @@ def _describe_profile(home: Home, store: Store, fleet: Fleet, alias: str) -> com
         raise FleetError(Code.CONFLICT, f"The profile is running as instance {instance.id}. Stop it first.")
     accounts = store.accounts.matching({"profile_alias": profile.alias})
     checkpoint = store.checkpoints.load(CheckpointOwner(profile.alias))
+    directory = Path(profile.directory(home))
+    secrets = store.credentials.to_mask(profile.alias)
+    try:
+        export = exported(directory, json.loads(storage_state.dump(checkpoint.entries)), secrets)
+    except OSError as error:
+        raise file_error(error, f"read {error.filename}") from error
     return commands.ProfileDescription(
         alias=profile.alias,
-        directory=str(profile.directory(home)),
+        directory=str(directory),
         profile=_only(msgspec.structs.asdict(profile), _PORTABLE_PROFILE),
         accounts=[_only(msgspec.structs.asdict(each), _PORTABLE_ACCOUNT) for each in accounts],
-        storage_state=json.loads(storage_state.dump(checkpoint.entries)),
+        storage_state=export.storage_state,
+        files=export.files,
+        withheld=export.withheld,
     )
 
 

@@ -43,7 +43,13 @@ class Request:
         caller = self.caller
         folder = token_folder(caller.owner) if caller.owner else self.session.id
         return FileAccess(
-            self.home, caller.client, self.home.output / folder, not caller.grants.admin, caller.files_url
+            self.home,
+            caller.client,
+            self.home.output / folder,
+            not caller.grants.admin,
+            caller.files_url,
+            self.session.id,
+            self.fleet.sessions.is_open,
         )
 
     async def admitted(self) -> None:

@@ -4,6 +4,7 @@ import json
 from collections import deque
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from ...shared.errors import Code, FleetError
 from ...shared.policy import as_origin
@@ -13,6 +14,7 @@ from .registry import Registry
 from .vault import Vault
 
 TOTP = "totp"
+_CODE_PARAMETERS = ("secret", "algorithm", "digits", "period", "counter", "encoder")
 
 
 def _generator(seed: str) -> Any:
@@ -20,7 +22,13 @@ def _generator(seed: str) -> Any:
     from pyotp import parse_uri, totp  # Few supervisors need it.
 
     try:
-        generator = parse_uri(seed.strip()) if "://" in seed else totp.TOTP("".join(seed.replace("-", " ").split()))
+        if "://" in seed:
+            # Without the label and issuer, which sites spell differently and no code depends on.
+            parts = urlsplit(seed.strip())
+            query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] in _CODE_PARAMETERS])
+            generator = parse_uri(f"{parts.scheme}://{parts.netloc}/account?{query}")
+        else:
+            generator = totp.TOTP("".join(seed.replace("-", " ").split()))
         if isinstance(generator, totp.TOTP) and generator.byte_secret() and generator.now():
             return generator
     except ValueError:

@@ -22,7 +22,12 @@ class Agent:
     async def attempt(self, tool, /, **arguments):
         """Whether the call failed, and its reply."""
         takes_session = tool not in CATALOGUE or issubclass(CATALOGUE[tool], SessionTool)
-        result = await self.client.call_tool(tool, {**(self._defaults if takes_session else {}), **arguments})
+        try:
+            result = await self.client.call_tool(tool, {**(self._defaults if takes_session else {}), **arguments})
+        except mcp.MCPError as error:
+            if not str(error).startswith("Error [unknown_tool]"):
+                raise
+            return True, Reply(str(error), {}, [])
         text = "\n".join(part.text for part in result.content if part.type == "text")
         images = [base64.b64decode(part.data) for part in result.content if part.type == "image"]
         return result.is_error, Reply(text, result.structured_content or {}, images)

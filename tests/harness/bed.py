@@ -17,12 +17,14 @@ import mcp
 import psutil
 from browserfleet.shared import system
 from browserfleet.shared.home import Home
+from browserfleet.shared.processes import memory_of
 from browserfleet.supervisor import link
 from mcp.client.streamable_http import streamable_http_client
 
 from .agent import connect
 
 COMMAND = str(Path(sys.executable).with_name("browserfleet"))
+_PROGRAM = [sys.executable, *link.CLI_ARGUMENTS] if sys.platform == "win32" else [COMMAND]
 
 
 async def eventually(condition, seconds=60):
@@ -45,7 +47,7 @@ def is_alive(process):
 
 class Bed:
     def __init__(self, folder, home=None, prefix=(), **config):
-        self._command = [*prefix, COMMAND]
+        self._command = [*prefix, *_PROGRAM]
         self.home, self.cwd = Home.at(home or folder / "home"), folder.resolve() / "project"
         self.home.create()
         self.cwd.mkdir(exist_ok=True)
@@ -83,7 +85,7 @@ class Bed:
     def start(self, *arguments, env=None, **streams):
         variables = {**self.environment, **(env or {})}
         return subprocess.Popen(
-            [*self._command, *map(str, arguments)], env=variables, cwd=self.cwd, text=True, **streams
+            [*self._command, *map(str, arguments)], env=variables, cwd=self.cwd, encoding="utf-8", **streams
         )
 
     async def serve(self, *flags):
@@ -139,7 +141,8 @@ class Bed:
         for process in left:
             process.kill()
         assert not left and not self.temporary_folders()
-        log = self.home.supervisor_log.read_text() if os.path.exists(self.home.supervisor_log) else ""
+        logs = (self.home.supervisor_log, self.home.supervisor_errors)
+        log = "".join(each.read_text("utf-8", "replace") for each in logs if os.path.exists(each))
         assert "Traceback" not in log, log
 
 
@@ -147,5 +150,5 @@ def megabytes(processes):
     total = 0
     for process in set(processes):
         with contextlib.suppress(psutil.Error):
-            total += getattr(process.memory_full_info(), system.memory_field()) / 2**20
+            total += memory_of(process) / 2**20
     return total

@@ -9,13 +9,14 @@ from .bed import eventually
 
 
 class OwnChrome:
-    def __init__(self, extension, folder):
-        self._extension, self._folder = extension, folder
+    def __init__(self, extension, folder, others=()):
+        self._extensions = [extension, *others]
+        self._folder = folder
 
     async def start(self):
         self._driver = await async_playwright().start()
         flags = [
-            f"--load-extension={self._extension}",
+            f"--load-extension={','.join(map(str, self._extensions))}",
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
         ]
         self.context = await self._driver.chromium.launch_persistent_context(

@@ -23,7 +23,8 @@ NO_TELEMETRY = {
 }
 
 
-def _installed(packages, install):
+def installed(packages, install):
+    """The folder in which the commands of `install(folder)` have been run."""
     folder = CACHE / hashlib.sha256(" ".join(packages).encode()).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(folder.with_suffix(".lock")):
@@ -37,7 +38,7 @@ def _installed(packages, install):
 def from_npm(*packages):
     """The `node_modules` folder that has them."""
     flags = ["--silent", "--no-audit", "--no-fund", "--ignore-scripts", "--no-save"]
-    folder = _installed(
+    folder = installed(
         packages, lambda folder: [[shutil.which("npm"), "install", "--prefix", folder, *flags, *packages]]
     )
     return folder / "node_modules"
@@ -51,4 +52,4 @@ def from_pypi(*packages):
         yield ["uv", "venv", "--clear", *python, sys.executable, folder / "venv"]
         yield ["uv", "pip", "install", "--compile-bytecode", *python, folder / "venv", *packages]
 
-    return _installed(packages, commands) / "venv/bin/python"
+    return installed(packages, commands) / "venv/bin/python"

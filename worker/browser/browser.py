@@ -13,7 +13,7 @@ from playwright.async_api import Error, Playwright
 from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
 from ...shared.policy import Policy
-from ...shared.processes import ProcessId, Watched
+from ...shared.processes import UNREADABLE, ProcessId, ProcessTree, Watched
 from ...shared.tasks import Signal, first_of
 from ...shared.text import clip
 from ...shared.wire import CONNECTION, COOKIES, Changes, Checkpoint, Launch, Launched, LaunchSpec, Processes
@@ -76,11 +76,9 @@ class Browser:
         policy_proxy = await _put_behind_policy_proxy(spec) if spec.policy != Policy() else None
         try:
             await driver.selectors.register(scripts.ENGINE, scripts.selector_engine(), content_script=True)
-            browser, sandboxed = await (
-                attach(driver, spec.cdp_endpoint, spec.bridge_token)
-                if spec.cdp_endpoint
-                else start(driver, spec, folder)
-            )
+            if spec.test_id_attribute:
+                driver.selectors.set_test_id_attribute(spec.test_id_attribute)
+            browser, sandboxed = await (attach(driver, spec) if spec.cdp_endpoint else start(driver, spec, folder))
             self = cls(spec, browser, await browser.new_browser_cdp_session(), policy_proxy)
             if spec.kind.shares_context:
                 self.shared = Context(
@@ -106,7 +104,7 @@ class Browser:
 
     async def _find_processes(self) -> Processes:
         worker = ProcessId.of(psutil.Process())
-        driver = Watched(psutil.Process().children()[0])
+        driver = Watched(_driver_process())
         self._vital = {driver: "Playwright driver"}
         if not self.spec.kind.owns_browser:
             return Processes(worker=worker, driver=driver.id)
@@ -135,10 +133,9 @@ class Browser:
     def note_session(self) -> None:
         self._sessions_served += 1
 
-    @property
-    def shares_clipboard(self) -> bool:
-        """A headless browser has one clipboard for all its contexts."""
-        return self.spec.headless and self._sessions_served > 1
+    def shares_clipboard(self, *, is_trusted: bool) -> bool:
+        """A headless browser has one for all its contexts. A visible one has the desktop's, which is not a token's."""
+        return self._sessions_served > 1 if self.spec.headless else not is_trusted
 
     def begin_trace(self, holder: object) -> None:
         if self._tracing:
@@ -206,6 +203,15 @@ class Browser:
         return was_intact
 
 
+def _driver_process() -> psutil.Process:
+    """On Windows the worker has another child: the host of its console."""
+    for child in ProcessTree().children(psutil.Process()):
+        with ignoring("it has ended", *UNREADABLE):
+            if "run-driver" in child.cmdline():
+                return child
+    raise Error("Playwright's driver has ended")
+
+
 def _judge_directory(root: Path, checkpoint: Checkpoint) -> Verdict:
     stale = checkpoint.stale_origins
     origins = origins_in([*checkpoint.entries])
@@ -213,10 +219,10 @@ def _judge_directory(root: Path, checkpoint: Checkpoint) -> Verdict:
 
 
 async def _put_behind_policy_proxy(spec: LaunchSpec) -> Refusals:
-    from . import policy_proxy  # Most browsers have no policy.
+    from . import policy_proxy, upstream  # Most browsers have no policy.
 
     options = spec.browser_options
-    proxy = policy_proxy.PolicyProxy(spec.policy, options.get("proxy"))
+    proxy = policy_proxy.PolicyProxy(spec.policy, upstream.Upstream(spec))
     # Without that bypass rule, Chromium would reach loopback directly.
     options["proxy"] = {"server": await proxy.start(), "bypass": "<-loopback>"}
     options["args"] = [*options.get("args", []), *policy_proxy.FLAGS]

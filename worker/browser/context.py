@@ -18,7 +18,7 @@ from ..page.records import Announcement
 from ..tabs.tab import Tab, TabSettings
 from .pages import Pages, TabOwner
 
-MOST_SECRETS = 100
+MOST_SECRETS = 1_000
 
 
 class Member(TabOwner, Protocol):
@@ -103,6 +103,8 @@ class Context:
             self._tasks.spawn(self.pages.give_up([tab]), Error)
 
     def remember_secret(self, secret: str) -> None:
+        if secret in self.account_secrets:
+            self.account_secrets.remove(secret)
         self.account_secrets.append(secret)
 
     async def _background_page(self) -> Page:

@@ -12,7 +12,7 @@ from playwright.async_api import Browser, Error, Playwright
 from ...shared import system
 from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
-from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE
+from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE, UNREADABLE, is_zombie, own_descendants
 from ...shared.tasks import first_of
 from ...shared.text import quote
 from ...shared.tools.arguments import suggestion
@@ -39,9 +39,10 @@ def device_options(driver: Playwright, name: str) -> dict[str, Any]:
     raise FleetError(Code.INVALID_ARGUMENT, f"Playwright knows no --device {quote(name)}.{suggestion(name, devices)}")
 
 
-async def attach(driver: Playwright, endpoint: str, token: str) -> tuple[Browser, bool]:
+async def attach(driver: Playwright, spec: LaunchSpec) -> tuple[Browser, bool]:
     """With no defaults, so that its downloads, focus and colour scheme stay its owner's."""
-    headers = {"Authorization": f"Bearer {token}"} if token else None
+    endpoint = spec.cdp_endpoint or ""
+    headers = {"Authorization": f"Bearer {spec.bridge_token}"} if spec.bridge_token else spec.cdp_headers
     return await driver.chromium.connect_over_cdp(endpoint, headers=headers, no_defaults=True, timeout=30_000), False
 
 
@@ -87,7 +88,8 @@ async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: 
     launch = driver.chromium.launch_persistent_context(
         spec.user_data_dir or folder / "user-data", **options, **with_viewport(spec.context_options, spec.headless)
     )
-    context = await (first_of(launch, _fail_without_page()) if spec.headless else launch)
+    can_tell_a_stall = spec.headless and system.NAME == "linux"  # Only Linux says whether a process sleeps.
+    context = await (first_of(launch, _fail_without_page()) if can_tell_a_stall else launch)
     assert context.browser
     return context.browser
 
@@ -102,8 +104,8 @@ async def _fail_without_page() -> NoReturn:
 
 
 def _is_idle_without_renderer() -> bool:
-    with ignoring("a process ended while it was looked at", psutil.Error):
-        living = [each for each in psutil.Process().children(recursive=True) if each.status() != psutil.STATUS_ZOMBIE]
+    with ignoring("a process ended while it was looked at", *UNREADABLE):
+        living = [each for each in own_descendants() if not is_zombie(each)]
         commands = " ".join(part for each in living for part in each.cmdline())
         is_idle = all(each.status() == psutil.STATUS_SLEEPING for each in living)
         return is_idle and "--type=utility" in commands and "--type=renderer" not in commands

@@ -5,7 +5,6 @@ Every connection passes it, so it also sees redirects, WebSockets and a popup's 
 
 import asyncio
 import contextlib
-import fnmatch
 import ipaddress
 import os
 import socket
@@ -17,11 +16,14 @@ from python_socks.async_.asyncio import Proxy
 
 from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
-from ...shared.policy import Policy, is_private, split_origins
+from ...shared.policy import Policy, is_private
 from ...shared.tasks import first_of
+from .upstream import Upstream
 
 CONNECT_SECONDS = 30
 MOST_REMEMBERED = 200
+WINSOCK_ERRORS = 10_000
+"""From here on, `os.strerror` has no words for a number."""
 FLAGS = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -31,17 +33,12 @@ Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 class PolicyProxy:
-    def __init__(self, policy: Policy, upstream: dict[str, str] | None) -> None:
+    def __init__(self, policy: Policy, upstream: Upstream) -> None:
         self._policy, self._upstream = policy, upstream
         self._failures: dict[tuple[str, int], FleetError] = {}
 
     async def start(self) -> str:
         """The address to give the browser."""
-        if self._upstream and self._upstream["server"].startswith("https:"):
-            raise FleetError(
-                Code.INVALID_ARGUMENT,
-                "A policy cannot be combined with an https:// proxy. Use its http:// or SOCKS port.",
-            )
         self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0, backlog=512)
         return f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
 
@@ -75,7 +72,7 @@ class PolicyProxy:
 
         if objection := self._policy.objection(host, port):
             raise refusal(objection)
-        upstream = self._upstream if not self._bypasses(host) else None
+        upstream = self._upstream.for_place(host, port)
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 addresses = await _resolve(host, locally=not upstream)
@@ -83,8 +80,7 @@ class PolicyProxy:
                     raise refusal("this token may not reach loopback or private addresses")
                 return await (_through(upstream, host, port) if upstream else _directly(addresses, port))
         except (OSError, ProxyError) as error:
-            number = getattr(error, "errno", None) or 0
-            cause = os.strerror(number) if number > 0 else str(error) or "timed out"
+            cause = describe_failure(error)
             if upstream:
                 raise FleetError(
                     Code.PROXY_FAILED, f"The proxy did not connect: {cause}. Check its address and login."
@@ -93,9 +89,13 @@ class PolicyProxy:
                 Code.NAVIGATION_FAILED, f"Cannot connect to {host}:{port}: {cause}. Check the address."
             ) from None
 
-    def _bypasses(self, host: str) -> bool:
-        patterns = split_origins((self._upstream or {}).get("bypass"))
-        return any(fnmatch.fnmatch(host, f"*{each}" if each.startswith(".") else each) for each in patterns)
+
+def describe_failure(error: OSError | ProxyError) -> str:
+    """A resolver's numbers are its own, and on macOS they coincide with those of `errno`."""
+    if isinstance(error, socket.gaierror):
+        return error.strerror or "the name is not known"
+    number = getattr(error, "errno", None) or 0
+    return os.strerror(number) if 0 < number < WINSOCK_ERRORS else str(error) or "timed out"
 
 
 async def _requested_place(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:

@@ -9,6 +9,7 @@ import psutil
 
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.ignoring import ignoring
+from ...shared.processes import is_zombie
 
 
 def release_stale_lock(directory: Path) -> None:
@@ -38,6 +39,6 @@ def _holder(pid: str, locked_at: float) -> str | None:
     with ignoring("no living process holds it", psutil.NoSuchProcess, ValueError):
         process = psutil.Process(int(pid))
         # A process that is younger than the lock has only inherited the number.
-        if process.status() != psutil.STATUS_ZOMBIE and process.create_time() < locked_at + 2:
+        if not is_zombie(process) and process.create_time() < locked_at + 2:
             return process.name()
     return None

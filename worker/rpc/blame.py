@@ -11,9 +11,8 @@ from urllib.parse import urlsplit
 import psutil
 from playwright.async_api import Error, Page
 
-from ...shared import system
 from ...shared.ignoring import ignoring
-from ...shared.processes import ProcessId, kill_all
+from ...shared.processes import ProcessId, kill_all, memory_of
 from ...shared.replies.records import Phrase, phrase
 from ...shared.tasks import logged
 from ..browser.browser import Browser
@@ -153,6 +152,5 @@ def _measure(pids: list[int]) -> list[_Renderer]:
     for pid in pids:
         with ignoring("it has ended", psutil.Error):
             process = psutil.Process(pid)
-            size = getattr(process.memory_full_info(), system.memory_field())
-            renderers.append(_Renderer(size / 2**20, ProcessId.of(process)))
+            renderers.append(_Renderer(memory_of(process) / 2**20, ProcessId.of(process)))
     return renderers

@@ -123,6 +123,7 @@ class Service:
 
         assert self._browser and self._sessions
         session = await self._sessions.for_call(call)
+        session.note_call(call)
         step = Step(self._browser, session, call, Deadline.after(timeout), secret_for)
         tool = msgspec.convert(call.arguments, CATALOGUE[call.tool])
         return await runner.run(step, tool, Progress(session, ask_leave, held.progressed), perform)

@@ -1,6 +1,5 @@
 """Saving a session's downloads where its client finds them, and telling it how each has ended, whatever dies."""
 
-import asyncio
 from collections.abc import Callable
 
 from playwright.async_api import Download, Error
@@ -8,13 +7,11 @@ from playwright.async_api import Download, Error
 from ...shared.errors import FleetError, file_error
 from ...shared.ignoring import ignoring
 from ...shared.replies.records import TabEvent
-from ...shared.wire import Saved, UntoldDownload
+from ...shared.wire import MOST_UNTOLD, Saved, UntoldDownload
 from ..tabs.tab import Tab
 from .events import Events
 from .files import Files, new_file_id
 
-MOST_UNTOLD = 200
-"""Beyond this many, a download is reported as any other event is."""
 LOST = "the browser was restarted before it was saved, and nothing of it was kept. Start it again."
 
 
@@ -25,11 +22,18 @@ class SessionDownloads:
         self._earlier = list(earlier)
         """Those of an earlier worker, until their end has been looked up."""
         self.untold = list(earlier)
+        self._told: list[str] = []
         self._on_change: Callable[[], None] = lambda: None
 
     def subscribe(self, on_change: Callable[[], None]) -> None:
         """It is called whenever `untold` has changed."""
         self._on_change = on_change
+
+    def take_told(self) -> list[str]:
+        """The ids of those whose report has just been taken for a reply."""
+        told = self._told
+        self._told = []
+        return told
 
     async def report_earlier(self) -> None:
         while self._earlier:
@@ -65,6 +69,7 @@ class SessionDownloads:
     def _report(self, untold: UntoldDownload, end: Saved | str) -> None:
         def forget() -> None:
             self.untold = [each for each in self.untold if each != untold]
+            self._told.append(untold.id)
             self._on_change()
 
         if isinstance(end, Saved):
@@ -72,11 +77,6 @@ class SessionDownloads:
         else:
             event = TabEvent("download_failed", {"name": untold.name, "cause": end})
         if untold in self.untold:
-            # Only after the reply has left: a crash in between then repeats the report, and does not lose it.
-            self._events.add_promised(event, lambda: _call_soon(forget))
+            self._events.add_promised(event, forget)
         else:
             self._events.add(event.kind, **event.values)
-
-
-def _call_soon(callback: Callable[[], None]) -> None:
-    asyncio.get_running_loop().call_soon(callback)

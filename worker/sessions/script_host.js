@@ -6,7 +6,7 @@ const { inspect } = require("node:util");
 const vm = require("node:vm");
 
 const [playwrightFolder] = process.argv.slice(2);
-const { chromium } = require(playwrightFolder);
+const { chromium, selectors } = require(playwrightFolder);
 const answer = process.stdout.write.bind(process.stdout);
 process.stdout.write = () => true; // The user's console.log must not land among the answers.
 process.on("unhandledRejection", () => {});
@@ -35,7 +35,8 @@ function present(value) {
   }
 }
 
-async function run({ endpoint, targetId, code, audit }) {
+async function run({ endpoint, targetId, testIdAttribute, code, audit }) {
+  if (testIdAttribute) selectors.setTestIdAttribute(testIdAttribute);
   browser ??= await chromium.connect(endpoint);
   const page = await pageOf(targetId);
   if (audit) return present(await require("./lighthouse.js")(page, audit));

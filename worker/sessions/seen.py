@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from ...shared.settings import ConsoleLevel
 from ..snapshots import covering
 from ..snapshots.outline import Line
 from ..snapshots.repeats import Visit
-from ..tabs.logs import ConsoleEntry
+from ..tabs.logs import LEVELS, ConsoleEntry
 from ..tabs.tab import Tab
 from ..tabs.view import Document
 
@@ -106,8 +107,9 @@ class Seen:
         self._address = address
         return is_news
 
-    def take_console_errors(self) -> list[ConsoleEntry]:
+    def take_console_messages(self, level: ConsoleLevel) -> list[ConsoleEntry]:
         console = self._tab.console
         entries = console.since(max(self._next_console_entry, console.page_start))
         self._next_console_entry = console.next_number
-        return [entry for entry in entries if entry.level == "error" and "favicon.ico" not in entry.location]
+        levels = LEVELS[: LEVELS.index(level) + 1]
+        return [entry for entry in entries if entry.level in levels and "favicon.ico" not in entry.location]

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from playwright.async_api import Error
 
 from ...shared.ignoring import ignoring
+from ...shared.replies.masking import Masker
 from ...shared.replies.records import Secrets
 from ...shared.tasks import Tasks
-from ...shared.wire import SeatState
+from ...shared.wire import Call, SeatState
 from ..browser.context import Context
 from ..checkpoints.tabs import SavedTabStates
 from ..tabs.tab import Tab
@@ -49,6 +50,7 @@ class BrowsingSession:
         self.saver = Saver(self.tabs, self.contexts, self.passwords, state, report, tab_states)
         self.reopener = Reopener(self.tabs, self.contexts, self.events, self.saver, self.tasks)
         self.clipboard = ""
+        self._no_scripts = False
         self._is_save_due = False
         self._was_driven = False
         self._script_host: ScriptHost | None = None
@@ -59,6 +61,20 @@ class BrowsingSession:
     @property
     def secrets(self) -> Secrets:
         return self.passwords.with_accounts(self.contexts.main.account_secrets)
+
+    def note_call(self, call: Call) -> None:
+        self._no_scripts = call.no_scripts
+        for secret in call.secrets:
+            self.contexts.main.remember_secret(secret)
+
+    def concealed(self) -> tuple[str, ...]:
+        """The secrets that its caller must not be able to search for or cut up."""
+        return tuple(self.contexts.main.account_secrets) if self._no_scripts else ()
+
+    def searchable(self, text: str) -> str:
+        """For text that its caller's pattern is matched against."""
+        secrets = self.concealed()
+        return Masker(Secrets(accounts=list(secrets))).page_text(text) if secrets else text
 
     def remember_password(self, text: str, tab: Tab) -> None:
         shown = (each for line in tab.view.lines for each in (line.name, line.text))

@@ -18,6 +18,7 @@ from ..snapshots.outline import RECORD, Line, ancestors_of, label_of
 from ..snapshots.showing import as_element
 from ..tabs.tab import Tab
 from .checks import Checks, stale
+from .concealing import check_selector
 from .settling import Settler
 from .targets import Target, child_frames, count_matches
 
@@ -28,6 +29,7 @@ _searches = itertools.count(1)
 
 class Finder:
     def __init__(self, session: BrowsingSession, settler: Settler, checks: Checks) -> None:
+        self._session = session
         self._refs = session.refs
         self._strip = session.tabs.strip
         self._settler = settler
@@ -88,6 +90,8 @@ class Finder:
         raise stale(named, phrase("its page has been left"))
 
     async def _by_selector(self, tab: Tab, selector: str) -> Target:
+        if self._session.concealed():
+            check_selector(selector)
         await self._settler.look(tab)
         search = next(_searches)
         try:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Generator
 
 from ...shared.errors import Code
+from ...shared.kinds import Kind
 from ...shared.tools import DEVTOOLS, Tool, devtools
 from ..errors import StepError
 from ..sessions.session import BrowsingSession
@@ -12,6 +13,7 @@ from ..tabs.tab import Tab
 
 class Focus:
     def __init__(self, session: BrowsingSession, *, sees_unowned: bool) -> None:
+        self._session = session
         self._tabs = session.tabs
         self._context = session.contexts.main
         self._sees_unowned = sees_unowned
@@ -41,6 +43,8 @@ class Focus:
         self._addressed = None
         if not self._context.kind.has_full_access and tool.spec.needs_page and not tool.spec.starts_afresh:
             await self._take_shared_tab()
+        elif self._context.kind is Kind.ATTACHED and (tool.spec.needs_page or isinstance(tool, devtools.ListPages)):
+            await self._take_open_tab(replaces_page=tool.spec.starts_afresh)
         if tool.spec.group == DEVTOOLS and not self._tabs.strip:
             await self.tab_or_new(even_if_lost=True)
         if isinstance(tool, devtools.PageTool) and tool.pageId is not None:
@@ -64,6 +68,16 @@ class Focus:
         await self._tabs.own(shared[0])
         strip.select(shared[0])
 
+    async def _take_open_tab(self, *, replaces_page: bool) -> None:
+        """A session alone in an attached browser starts on its first tab, but never navigates one of several."""
+        strip = self._tabs.strip
+        unowned = self._context.pages.unowned if self._sees_unowned else []
+        is_alone = len(self._context.members) == 1
+        if unowned and is_alone and not (strip or strip.current_was_lost or (replaces_page and unowned[1:])):
+            first = unowned[0]
+            await self._tabs.own(first)
+            strip.select(first)
+
     def tab(self) -> Tab:
         if self.current:
             return self.work_on(self.current)
@@ -79,6 +93,7 @@ class Focus:
 
     def work_on(self, tab: Tab) -> Tab:
         if tab is not self.working_on:
+            tab.view.conceal(self._session.concealed)
             self.working_on = tab
             self._tabs.changed.notify()
         return tab

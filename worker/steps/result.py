@@ -1,5 +1,7 @@
 """From a step's report to its result: adds the events, and the part of the page that fits."""
 
+import dataclasses
+
 import msgspec
 
 from ...shared.replies.layout import SPARE_CHARACTERS, render
@@ -28,6 +30,7 @@ from .report import Report
 from .step import Step
 
 HEADING_BYTES = 100
+MOST_MESSAGES = 10
 LEAST_PAGE_BYTES = 900
 
 
@@ -37,6 +40,7 @@ def build_result(step: Step, failure: Failure | None) -> StepResult:
         entries=[_trimmed(entry, step) if isinstance(entry, ScriptValue | Text) else entry for entry in report.entries],
         output=_trimmed(report.output, step) if isinstance(report.output, ScriptValue | Text) else report.output,
         events=session.events.take(),
+        told_downloads=session.tabs.downloads.take_told(),
         pending=report.pending,
         view=report.snapshot,
         images=report.images,
@@ -55,9 +59,9 @@ def build_result(step: Step, failure: Failure | None) -> StepResult:
     ]
     if tab := report.page:
         seen = session.tabs.seen(tab)
-        result.events += _console_errors(seen.take_console_errors())
+        result.events += _console_events(seen.take_console_messages(step.settings.console_level or "error"))
         result.page = step.page_record(tab, is_news=seen.note_address() or report.snapshot is not None)
-        if not report.snapshot:
+        if not report.snapshot and step.settings.snapshot_mode != "none":
             _add_page(step, tab, result)
     elif step.focus.current:
         result.page = step.page_record(step.focus.current)
@@ -74,6 +78,18 @@ def _trimmed(output: ScriptValue | Text, step: Step) -> ScriptValue | Text:
     if isinstance(output, ScriptValue):
         return ScriptValue(text[:most], byte_size(text))
     return msgspec.structs.replace(output, text=text[:most], size=byte_size(text))
+
+
+def _console_events(entries: list[ConsoleEntry]) -> list[TabEvent]:
+    events = _console_errors([entry for entry in entries if entry.level == "error"])
+    others = [entry for entry in entries if entry.level != "error"]
+    for number, entry in enumerate(others[:MOST_MESSAGES], 1):
+        more = len(others) - number if number == MOST_MESSAGES else 0
+        rest = phrase(" (and {more} more: {browser_console_messages})" if more else "", more=more)
+        events.append(
+            TabEvent("console_message", {"level": entry.level, "text": entry.text.partition("\n")[0], "others": rest})
+        )
+    return events
 
 
 def _console_errors(errors: list[ConsoleEntry]) -> list[TabEvent]:
@@ -114,7 +130,10 @@ def _unread(report: Report, lines: list[Line]) -> Phrase | None:
 
 
 def _add_page(step: Step, tab: Tab, result: StepResult) -> None:
-    view = PageView(tab, step.session.tabs.seen(tab).note_page(), step.session.refs)
+    before = step.session.tabs.seen(tab).note_page()
+    if step.settings.snapshot_mode == "full":
+        before = dataclasses.replace(before, lines=None, visits=())
+    view = PageView(tab, before, step.session.refs)
     if view.is_unchanged:
         if step.report.says_no_change and not (result.page and result.page.is_news):
             result.view = Changes([], _unread(step.report, tab.view.lines))

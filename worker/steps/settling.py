@@ -151,7 +151,14 @@ class Settler:
             for invalid in each.invalid:
                 template = "The browser's validation blocked the form. {field}: {message}"
                 self._report.say(template, field=invalid.field.as_element(), message=invalid.message)
-            if each.copied is not None:
+            if (
+                each.copied
+                and self._session.concealed()
+                and any(tab.view.hides_secret for tab in self._session.tabs.strip)
+            ):
+                self._session.copied("")
+                self._report.say("What was copied is not kept for this token, since a page shows a secret.")
+            elif each.copied is not None:
                 self._session.copied(each.copied)
                 template = (
                     "Copied {text:q200} to the clipboard." if each.copied else "Copied something that is no text."

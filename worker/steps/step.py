@@ -70,6 +70,11 @@ class Step:
             inner.report.follow(progress)
             yield inner
 
+    @property
+    def has_own_clipboard(self) -> bool:
+        """Whether a paste must give what this session has copied, and not what the browser holds."""
+        return self.browser.shares_clipboard(is_trusted=self._call.trusted) or bool(self.session.concealed())
+
     async def find(self, ref: str | None, name: str | None, *, field: bool = False) -> Target:
         """In the current tab. `field` prefers form fields when going by name."""
         return await self._finder.find(self.focus.tab(), ref, name, prefers_fields=field)

@@ -12,7 +12,8 @@ import msgspec
 from playwright.async_api import Error
 
 from ...shared.ignoring import ignoring
-from ...shared.replies.records import Note
+from ...shared.replies.masking import Masker
+from ...shared.replies.records import Note, Secrets
 from ..addresses import origin_of
 from ..checkpoints.storage import StorageMirror
 from ..page.drafts import Draft, DraftChanges
@@ -97,6 +98,17 @@ class Document:
         self.element_in_parent = element
 
 
+def _masked(lines: list[Line], secrets: tuple[str, ...]) -> list[Line]:
+    mask = Masker(Secrets(accounts=list(secrets))).page_text
+    whole = "\n".join(f"{line.name}\n{line.states}\n{line.text}" for line in lines)
+    if mask(whole) == whole:
+        return lines
+    return [
+        msgspec.structs.replace(line, name=mask(line.name), states=mask(line.states), text=mask(line.text))
+        for line in lines
+    ]
+
+
 class View:
     def __init__(
         self, frames: Frames, storage: StorageMirror, session_storage: SessionStorage | None, *, own_origin_only: bool
@@ -109,7 +121,9 @@ class View:
         self._documents: dict[Frame, Document] = {}
         self._shown: list[Document] = []
         self._turns = asyncio.Semaphore(FRAMES_AT_ONCE)
+        self._concealed: Callable[[], tuple[str, ...]] = tuple
         self.lines: list[Line] = []
+        self.hides_secret = False
         self.title = ""
         self.focus = 0
 
@@ -138,6 +152,15 @@ class View:
 
     def may_read(self, url: str) -> bool:
         return not self._own_origin_only or origin_of(url) in ("", origin_of(self.main.url if self.main else ""))
+
+    def conceal(self, secrets: Callable[[], tuple[str, ...]]) -> None:
+        """From the next reading on, the lines themselves are masked, so that no search or cut finds a part of one."""
+        self._concealed = secrets
+
+    def _show(self, lines: list[Line]) -> None:
+        secrets = self._concealed()
+        self.lines = _masked(lines, secrets) if secrets else lines
+        self.hides_secret = bool(secrets) and self.lines != lines
 
     def _document(self, frame: Frame, reader: Reader) -> Document:
         if frame not in self._documents or self._documents[frame].reader is not reader:
@@ -180,7 +203,7 @@ class View:
         seen += await self._observe_frames(document, settle)
         living = {main, *(await self._frames.children()).values()} if len(self._documents) > 1 else {main}
         self._documents = {frame: document for frame, document in self._documents.items() if frame in living}
-        self.lines = self._compose(document)
+        self._show(self._compose(document))
         return seen
 
     async def _settle_frames(self, first: Frame, limit: float) -> None:
@@ -283,7 +306,7 @@ class View:
         if not (main and seen and reader is await self._frames.main.reader()):
             return result, []
         self._absorb(main, seen)
-        self.lines = main.lines
+        self._show(main.lines)
         return result, [] if main.frame_ids else [seen]
 
     async def read_storage(self) -> None:

@@ -221,7 +221,7 @@ async def read(step: Step, tool: browser.Read) -> None:
     reading = await (_read_file(step, tool, tool.file) if tool.file else _read_page(step, tool))
     for note in reading.notes:
         step.report.add(note)
-    text = reading.text
+    text = Masker(step.session.secrets).page_text(reading.text)  # First, so that no offset falls inside a secret.
     if not (text or tool.file) and step.session.files.has_downloads:
         step.report.say("To read a download, give its name as `file`.")
     room = max(step.reply_limit - HEADROOM - 200 * len(reading.notes), 500)

@@ -12,6 +12,7 @@ from ...shared.replies.records import phrase
 from ...shared.tools import browser
 from ..errors import StepError, plain_message
 from ..snapshots.showing import as_element
+from ..steps.concealing import check_keys
 from ..steps.step import Step
 from ..tabs.tab import Tab
 from .handlers import handler
@@ -19,7 +20,6 @@ from .handlers import handler
 TYPING_GRACE = 500
 """After typing, a timer this long (ms) is taken for a debounce, even if the page has already changed."""
 _SCROLLING_KEYS = {"PageDown", "PageUp", "Home", "End", "Space", " ", "ArrowDown", "ArrowUp"}
-_PASTE = re.compile(r"((Control|Meta|ControlOrMeta)\+(Shift\+)?(v|KeyV))|Shift\+Insert", re.IGNORECASE)
 _MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 _OTHER_CHARACTER = re.compile(r"((?:(?:Alt|Control|Meta|Shift)\+)*)([^\x00-\x7f]+)")
 """Playwright knows only the keys of a US keyboard."""
@@ -50,8 +50,17 @@ async def type_keys(tab: Tab, text: str) -> None:
             await _press_other_character(tab, character, [])
 
 
+def _may_paste(chord: str) -> bool:
+    """Playwright holds down every key of a chord, in any order and of either side."""
+    keys = {key.removesuffix("left").removesuffix("right") for key in chord.lower().split("+")}
+    with_command = keys & {"control", "meta", "controlormeta"} and keys & {"v", "keyv"}
+    return bool(with_command or ("shift" in keys and keys & {"insert", "numpad0"}))
+
+
 async def press(step: Step, tab: Tab, key: str) -> None:
-    if _PASTE.fullmatch(key) and step.browser.shares_clipboard:
+    if step.session.concealed():
+        await check_keys(tab, key)
+    if _may_paste(key) and step.has_own_clipboard:
         await _paste_own_copy(step, tab)
         return
     try:
@@ -61,7 +70,7 @@ async def press(step: Step, tab: Tab, key: str) -> None:
             raise
         for modifier in key.split("+")[:-1]:  # Playwright has pressed these, and will not release them.
             await asyncio.gather(tab.page.keyboard.up(modifier), return_exceptions=True)
-        advice = "Use a name such as Enter, Escape, ArrowDown, a or Control+a; for text, use {browser_type}."
+        advice = "Use a name such as Enter, Escape, ArrowDown, a or ControlOrMeta+a; for text, use {browser_type}."
         raise StepError(Code.INVALID_ARGUMENT, "{cause:500}. " + advice, cause=plain_message(error)) from error
 
 

@@ -54,7 +54,7 @@ async def caught_up(step: Step) -> Tab:
 async def console_messages(step: Step, tool: browser.ConsoleMessages) -> None:
     log = (await caught_up(step)).console
     start = 1 if tool.all else log.page_start
-    levels = LEVELS[: LEVELS.index(tool.level) + 1]
+    levels = LEVELS[: LEVELS.index(tool.level or step.settings.console_level or "info") + 1]
     lines = [_console_line(entry) for entry in log.since(start) if entry.level in levels]
     await step.give(Listing(lines or [phrase("No messages.")], log.dropped(start)), tool.filename)
 
@@ -66,7 +66,7 @@ async def network_requests(step: Step, tool: browser.NetworkRequests) -> None:
     entries = log.since(start)
     if tool.filter:
         matches = compile_pattern(tool.filter)
-        entries = [entry for entry in entries if matches(entry.request.url)]
+        entries = [entry for entry in entries if matches(step.session.searchable(entry.request.url))]
     lines = [_request_line(entry) for entry in entries if tool.includeStatic or not entry.is_routine]
     if len(lines) < len(entries):
         step.report.say(

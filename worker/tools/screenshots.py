@@ -115,6 +115,7 @@ def _list_marked(step: Step, lines: Sequence[Line], total: int) -> None:
 async def screenshot(
     step: Step, tool: browser.Screenshot, quality: float | None = None, *, is_inline: bool = True
 ) -> None:
+    is_inline = is_inline and not tool.filename and step.settings.image_responses != "omit"
     tab = await step.focus.tab_or_new()
     kind = tool.type or _FORMATS.get(PurePath(tool.filename or "").suffix.lower(), "png")
     lossy = {"quality": round(quality)} if quality is not None and kind != "png" else {}

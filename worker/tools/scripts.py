@@ -68,7 +68,12 @@ async def run_in_node(step: Step, tab: Tab, job: dict[str, object]) -> str:
     try:
         with step.focus.patiently():
             return await host.run(
-                {"endpoint": await step.browser.endpoint(), "targetId": tab.devtools.target_id, **job}
+                {
+                    "endpoint": await step.browser.endpoint(),
+                    "targetId": tab.devtools.target_id,
+                    "testIdAttribute": step.browser.spec.test_id_attribute,
+                    **job,
+                }
             )
     finally:
         step.session.contexts.of(tab).storage.cookies_changed()

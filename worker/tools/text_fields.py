@@ -95,8 +95,15 @@ async def fill_secret(step: Step, target: Target, field: Field, name: str, *, sl
     value = await step.secret_for(name, origin)
     step.session.contexts.main.remember_secret(value)
     by_keys = (slowly or field.boxes > 1) and target.in_main_frame  # For a code that is spread over several boxes.
+    is_concealed = bool(step.session.concealed())
+    if is_concealed and len(value) > field.boxes:  # The page might show or send each beginning of it.
+        by_keys = False
     async with step.checks.reading(target) as reader:
         is_whole = await reader.fields.enter_secret(target.id, "" if by_keys else value)
+        if is_concealed and not is_whole:
+            await reader.fields.enter_secret(target.id, "")
+            template = "{named} did not keep all of the secret, and was emptied. Check that it is the right field."
+            raise StepError(Code.NOT_ACTIONABLE, template, named=target.named)
     for key in value if by_keys else "":
         if target.tab.navigating or origin_of(target.tab.url) != origin:
             raise StepError(

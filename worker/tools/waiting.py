@@ -112,7 +112,7 @@ def _goals(step: Step, tool: browser.WaitFor) -> list[_Goal]:
     if gone := tool.textGone:
         goals.append(_Goal(phrase("{text:q} is gone", text=gone), _of_page(lambda: not shows(tab.view.lines, gone))))
     if url := tool.url:
-        is_there = _of_page(lambda: not tab.navigating and _is_at(tab.url, url))
+        is_there = _of_page(lambda: not tab.navigating and _is_at(step.session.searchable(tab.url), url))
         goals.append(_Goal(phrase("the address matches {url:q}", url=url), is_there))
     if tool.ref or tool.element or tool.state:
         goals.append(_in_state(step, tool))

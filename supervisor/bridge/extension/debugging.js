@@ -76,10 +76,14 @@ chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params = {}) 
   if (passed) attachment.watcher?.notify("cdp.event", { tab: tabId, method, params: passed });
 });
 
-// "Cancel" on Chrome's own bar is the person's way to say stop.
+// "Cancel" on Chrome's own bar is the person's way to say stop. Chrome also detaches when another extension puts a
+// frame into the page, and gives the same reason as for a tab that was closed.
 chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
   await sharing.ready;
-  attachments.get(tabId)?.watcher?.notify("cdp.detached", { tab: tabId });
+  const watcher = attachments.get(tabId)?.watcher;
   attachments.delete(tabId);
   if (reason === "canceled_by_user") sharing.CHOICES.withdrawTab(tabId);
+  const tab = reason === "target_closed" && (await chrome.tabs.get(tabId).catch(() => null));
+  const staysOpen = Boolean(tab && /^(https?|file):/.test(tab.pendingUrl ?? tab.url ?? ""));
+  watcher?.notify("cdp.detached", { tab: tabId, stays_open: staysOpen });
 });

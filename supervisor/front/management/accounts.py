@@ -15,7 +15,7 @@ from .handlers import Json, given_fields, handler
 
 
 def _account_fields(request: Request, tool: Tool) -> Fields:
-    fields = given_fields(tool, "id", *tools.SecretFields.__struct_fields__)
+    fields = given_fields(tool, "id", "offset", *tools.SecretFields.__struct_fields__)
     if "profile_alias" in fields:
         request.caller.grants.check_profile(fields["profile_alias"])
         fields["profile_alias"] = request.store.profiles.get(fields["profile_alias"]).alias

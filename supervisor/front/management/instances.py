@@ -9,6 +9,7 @@ from ...access.grants import refusal
 from ...fleet import options
 from ...fleet.instance import Instance
 from ...fleet.lifecycle import State
+from ..choosing import activate
 from ..request import Request
 from .handlers import Json, handler
 
@@ -37,7 +38,7 @@ async def _make_active(request: Request, instance: Instance) -> Json:
     request.fleet.seat(instance, request.session, request.caller.client)
     instance.wake()
     await instance.ready()
-    request.session.activate(instance.id)
+    activate(request, instance)
     request.session.last_instance_id = instance.id
     return {"instance_id": instance.id, **_shown_instance(request, instance)}
 

@@ -8,10 +8,10 @@ import msgspec
 
 from ....shared.errors import Code, FleetError
 from ....shared.policy import Policy, split_origins
+from ....shared.proxies import proxy_settings
 from ....shared.tools import management as tools
 from ...browsers import check_executable
 from ...fleet import storage_state
-from ...fleet.proxies import proxy_settings
 from ...store.profiles import Fields, Profile
 from ..request import Request
 from .handlers import Json, given_fields, handler

@@ -14,6 +14,7 @@ let copied = null;
 /** @type {{kind: string, detail: string}[]} */
 let asked = [];
 let declines = false;
+let releasesMiddle = false;
 
 /** @type {(address: string) => boolean} */
 const isForAnotherProgram = (address) => !OWN_SCHEME.test(URL.parse(address, document.baseURI)?.protocol ?? "about:");
@@ -63,6 +64,18 @@ function onCopy(event) {
   copied = event.clipboardData?.getData("text/plain") || selected || copied;
 }
 
+/** @param {MouseEvent} event */
+function onRelease(event) {
+  releasesMiddle = declines && event.isTrusted && event.button === 1;
+}
+
+/** @param {Event} event On Linux, the middle button pastes what was last selected in any tab, even another session's. */
+function onPaste(event) {
+  if (!(declines && releasesMiddle && event.isTrusted)) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
 /** @param {Event} event Chromium says nothing of a link with a download attribute until its server has answered. */
 function onNavigate(event) {
   const navigate = /** @type {NavigateEvent} */ (event);
@@ -76,6 +89,9 @@ export function watchEffects() {
   download = null;
   addEventListener("click", onClick, true);
   addEventListener("click", afterClick);
+  releasesMiddle = false;
+  addEventListener("mouseup", onRelease, true);
+  addEventListener("paste", onPaste, true);
   for (const capture of [true, false]) {
     addEventListener("copy", onCopy, capture);
     addEventListener("cut", onCopy, capture);

@@ -10,6 +10,7 @@ from ....shared.tools import devtools as tools
 from ...errors import StepError
 from ...page.records import Script
 from ...snapshots.matching import shows
+from ...steps.concealing import check_keys
 from ...steps.step import Step
 from .. import dialogs, dragging, forms, keyboard, mouse, reading, screenshots, scripts, uploads, waiting
 from ..handlers import handler
@@ -55,6 +56,8 @@ async def press_key(step: Step, tool: tools.PressKey) -> None:
 @handler
 async def type_text(step: Step, tool: tools.TypeText) -> None:
     tab = step.focus.tab()
+    if step.session.concealed():
+        await check_keys(tab)
     async with step.acting_in(tab, grace=keyboard.TYPING_GRACE):
         if await tab.frames.main.read(lambda reader: reader.fields.focus_is_secret()):
             step.session.remember_password(tool.text, tab)

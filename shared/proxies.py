@@ -2,7 +2,7 @@
 
 from urllib.parse import unquote, urlsplit
 
-from ...shared.errors import Code, FleetError
+from .errors import Code, FleetError
 
 _SCHEMES = ("http", "https", "socks4", "socks5")
 
