@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import filelock
 import playwright
@@ -23,14 +24,17 @@ NO_TELEMETRY = {
 }
 
 
-def installed(packages, install):
+def installed(packages, install, cache=CACHE):
     """The folder in which the commands of `install(folder)` have been run."""
-    folder = CACHE / hashlib.sha256(" ".join(packages).encode()).hexdigest()[:12]
+    folder = cache / hashlib.sha256(" ".join(packages).encode()).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(folder.with_suffix(".lock")):
         if not (folder / "complete").exists():
             for command in install(folder):
-                subprocess.run(command, cwd=folder, env={**os.environ, **NO_TELEMETRY}, check=True, stdout=sys.stderr)
+                variables = {**os.environ, **NO_TELEMETRY}
+                run = subprocess.run(command, cwd=folder, env=variables, stdout=PIPE, stderr=STDOUT, errors="replace")
+                if run.returncode:
+                    raise RuntimeError(f"{command} failed:\n{run.stdout[-4000:]}")
             (folder / "complete").touch()
     return folder
 
