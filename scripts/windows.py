@@ -32,10 +32,10 @@ VARIABLES = {
     "WINEDLLOVERRIDES": "mscoree=;mshtml=",  # Or Wine would download .NET and Gecko.
     "WINEPATH": r"Z:\python;Z:\python\Library\bin",
 }
-# Wine's Python cannot use a Unix pipe as its output, and its first process starts the server that the others need.
+# Wine writes its registry when its server ends, which the end of the namespace would not wait for.
 INSIDE = """
 mount --types proc proc "$0/proc" && mount --types tmpfs tmpfs "$0/dev/shm" &&
-chroot "$0" wineboot --init >/dev/null 2>&1 &&
+chroot "$0" wineboot --init >/dev/null 2>&1 && chroot "$0" wineserver --wait &&
 chroot "$0" env --chdir /checkout wine /python/python.exe "$@"
 exit $?
 """
@@ -70,6 +70,7 @@ async def _run_tests(root: Path, scratch: Path, arguments: list[str]) -> int:
     async with debuggable_browser(scratch / "browser", "about:blank") as (_, endpoint):
         with (scratch / "output").open("w+", encoding="utf-8", errors="replace") as output:
             variables = {**VARIABLES, "ATTACHED_BROWSER": endpoint}
+            # Wine's Python cannot use a Unix pipe as its output.
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
             try:
                 run = subprocess.run(command, env=variables, timeout=LIMIT_SECONDS, **streams)
