@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import file_error
+from .system import despite_readers
 
 KEY_VARIABLE = "BROWSERFLEET_KEY"
 NO_REGISTRY = "000000"
@@ -129,6 +130,6 @@ def write_atomically(path: Path, data: bytes) -> None:
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(data)
-        os.replace(draft, path)
+        despite_readers(lambda: os.replace(draft, path))
     finally:
         Path(draft).unlink(missing_ok=True)

@@ -13,6 +13,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +24,20 @@ NAME: str = sys.platform
 """For the differences that a test can show on any system, by replacing this."""
 PASSES_DESCRIPTORS = sys.platform != "win32"
 _SOCKET_PATH_BYTES = 100
+_SHARING_SECONDS = 2
+
+
+def despite_readers(change: Callable[[], object]) -> None:
+    """Windows neither replaces nor deletes a file that is open, as the supervisor's address often is for a moment."""
+    give_up = time.monotonic() + _SHARING_SECONDS
+    while NAME == "win32" and time.monotonic() < give_up:
+        try:
+            change()
+        except PermissionError:
+            time.sleep(0.005)
+        else:
+            return
+    change()
 
 
 def is_root() -> bool:

@@ -6,22 +6,42 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 
 import msgspec
 import psutil
 import pytest
+from browserfleet.shared.home import write_atomically
 from browserfleet.shared.processes import OWNER_VARIABLE
 from browserfleet.supervisor import link
 from browserfleet.supervisor.browsers import find_browser
-from harness import eventually, is_alive
+from harness import Bed, eventually, is_alive
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="run scripts/windows.py")
 ATTACH = ("--cdp-endpoint", os.environ.get("ATTACHED_BROWSER", ""))
 FORM = "<title>→ 日本</title><input aria-label=Name><button onclick='this.textContent = \"Done\"'>Go</button>"
 
 
-async def test_clients_that_start_at_once_share_one_supervisor_and_its_registry(bed):
-    first, second, third = await asyncio.gather(*(bed.agent() for _ in range(3)))
+@pytest.fixture(scope="module")
+async def bed(tmp_path_factory):
+    """One for all tests, since Wine takes ten times as long to start a process."""
+    async with Bed(tmp_path_factory.mktemp("wine"), log_level="info") as bed:
+        bed.home.supervisor_log.write_bytes(b"earlier\n" * 700_000)
+        yield bed
+
+
+@pytest.fixture(scope="module")
+async def agents(bed):
+    return await asyncio.gather(bed.agent(*ATTACH), bed.agent(), bed.agent())
+
+
+@pytest.fixture
+def agent(agents):
+    return agents[0]
+
+
+async def test_clients_that_start_at_once_share_one_supervisor_and_its_registry(bed, agents):
+    first, second, third = agents
     await first.create_browser_profile(alias="Zoë")
     await second.add_account(
         profile_alias="Zoë", username="z", secrets=[{"name": "pin", "value": "4711"}], origins=["https://a.example"]
@@ -30,8 +50,7 @@ async def test_clients_that_start_at_once_share_one_supervisor_and_its_registry(
     assert bed.status()["clients"] == 3
 
 
-async def test_a_step_and_a_saved_file(bed, site):
-    agent = await bed.agent(*ATTACH)
+async def test_a_step_and_a_saved_file(bed, agent, site):
     await agent.go(site.page(FORM))
     assert "Done" in (await agent.click(element="Go")).text
     await agent.take_screenshot(filename=str(bed.cwd / "shot.png"))
@@ -51,14 +70,7 @@ async def test_config_prints_a_line_that_windows_can_read(bed):
     assert "'" not in line and '"a.example;b.example"' in line
 
 
-async def test_http(bed, site):
-    url = await bed.serve(*ATTACH)
-    agent = await bed.remote_agent(url, await bed.cli("token", "create", "--admin"))
-    assert "Go" in (await agent.go(site.page(FORM))).text
-
-
-async def test_a_killed_worker_is_replaced_and_its_driver_ended(bed, site):
-    agent = await bed.agent(*ATTACH)
+async def test_a_killed_worker_is_replaced_and_its_driver_ended(agent, site):
     await agent.go(site.page(FORM))
     worker = psutil.Process((await agent.instance())["worker_pid"])
     family = worker.children(recursive=True)
@@ -69,8 +81,7 @@ async def test_a_killed_worker_is_replaced_and_its_driver_ended(bed, site):
     assert (await agent.instance())["restarts"] == 1
 
 
-async def test_the_next_supervisor_adopts_the_worker(bed, site):
-    agent = await bed.agent(*ATTACH)
+async def test_the_next_supervisor_adopts_the_worker(bed, agent, site):
     await agent.go(site.page(FORM))
     await agent.js("window.kept = 7")
     before, supervisor = await agent.instance(), bed.status()["pid"]
@@ -80,11 +91,10 @@ async def test_the_next_supervisor_adopts_the_worker(bed, site):
     assert (await agent.instance())["worker_pid"] == before["worker_pid"]
 
 
-async def test_the_reaper_ends_only_what_is_ours(bed):
+async def test_the_reaper_ends_only_what_is_ours(bed, agent):
     def sleeper(**variables):
         return subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"], env={**os.environ, **variables})
 
-    agent = await bed.agent()
     orphan, bystander = sleeper(**{OWNER_VARIABLE: f"{bed.home.tag}:lost"}), sleeper()
     try:
         await agent.call("cleanup_orphaned_instances")
@@ -95,26 +105,38 @@ async def test_the_reaper_ends_only_what_is_ours(bed):
         bystander.kill()
 
 
-async def test_the_log_is_rotated(bed):
-    bed.configure(log_level="info")
-    bed.home.supervisor_log.write_bytes(b"earlier\n" * 700_000)
-    await bed.cli("token", "list")
+async def test_http(bed, site):
+    url = await bed.serve(*ATTACH)
+    agent = await bed.remote_agent(url, await bed.cli("token", "create", "--admin"))
+    assert "Go" in (await agent.go(site.page(FORM))).text
+
+
+async def test_the_log_is_rotated(bed, agents):
     assert bed.home.supervisor_log.with_suffix(".log.1").stat().st_size > 5_000_000
     assert "started" in bed.home.supervisor_log.read_text()
 
 
-async def test_a_stale_port_is_sent_nothing(bed):
-    await bed.cli("token", "list")
-    address = link.Address.of(bed.home)
-    psutil.Process(address.pid).kill()
-    await eventually(lambda: not is_alive(address.pid))
+async def test_a_stale_port_is_sent_nothing(bed, agents, tmp_path):
+    other = Bed(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as stranger:
         stranger.setblocking(False)
-        stale = msgspec.structs.replace(address, socket=stranger.getsockname()[1], pid=os.getpid())
-        bed.home.address.write_bytes(msgspec.json.encode(stale))
-        await bed.cli("token", "list", env={"BROWSERFLEET_KEY": "a passphrase"})
+        place = {"socket": stranger.getsockname()[1], "home": str(other.home.root)}
+        stale = msgspec.structs.replace(link.Address.of(bed.home), pid=os.getpid(), **place)
+        other.home.address.write_bytes(msgspec.json.encode(stale))
+        assert "No supervisor" in await other.cli("status", env={"BROWSERFLEET_KEY": "a passphrase"})
         with pytest.raises(BlockingIOError):
             stranger.accept()
+
+
+def test_a_file_is_replaced_though_a_client_is_reading_it(tmp_path):
+    address = tmp_path / "supervisor.json"
+    address.write_bytes(b"old")
+    with address.open() as reader:
+        with pytest.raises(PermissionError):
+            address.unlink()
+        threading.Timer(0.2, reader.close).start()
+        write_atomically(address, b"new")
+    assert address.read_bytes() == b"new"
 
 
 def test_edge_is_found_with_the_variables_that_clients_leave(tmp_path, monkeypatch):

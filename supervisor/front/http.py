@@ -123,7 +123,11 @@ class HttpFront:
     async def run(self) -> None:
         with self._socket:
             async with self._sessions.run():
-                await self._server.serve([self._socket])
+                try:
+                    await self._server.serve([self._socket])
+                finally:  # On Windows, closing the socket first would fail the loop's pending accept.
+                    for listener in self._server.servers if self._server.started else ():
+                        listener.close()
 
     def duplicate(self) -> int:
         """A descriptor that keeps the port open, so that whoever connects during a restart waits in its queue."""

@@ -159,7 +159,7 @@ class LocalFront:
         # At the path of a home that was deleted, there may be another supervisor's.
         with ignoring("the address is gone", OSError, msgspec.DecodeError):
             if msgspec.json.decode(self._home.address.read_bytes(), type=Address) == self._address:
-                self._home.address.unlink()
+                system.despite_readers(self._home.address.unlink)
                 self._home.socket.unlink(missing_ok=True)
 
     def _remove_own_folder(self) -> None:
