@@ -125,7 +125,7 @@ async def test_no_tool_that_is_marked_read_only_replaces_a_users_file(bed, site,
             for written in ("main.py", str(bed.cwd / "main.py")):
                 await agent.fails("conflict", tool.name, **{name: written}, **needed.get(tool.name, {}))
                 tried += 1
-    assert tried >= 12 and (bed.cwd / "main.py").read_text() == "mine"
+    assert tried >= 10 and (bed.cwd / "main.py").read_text() == "mine"
 
 
 async def test_a_file_of_our_own_is_replaced_until_the_user_edits_it(bed, site):

@@ -130,7 +130,7 @@ class Fleet:
             return seat
         logins = {} if instance.kind.shares_context else starting_logins(client)
         joins_profile = instance.alias and instance.plan.requester != session.id
-        unmet = self._flags_not_applied(instance, client) if joins_profile else []
+        unmet = self.flags_not_applied(instance, client) if joins_profile else []
         seat = instance.seats.join(
             session, None if "viewport" in instance.plan.options else viewport_of(client.settings)
         )
@@ -252,7 +252,7 @@ class Fleet:
         )
         return self._create(plan, profile.alias, account_id)
 
-    def _flags_not_applied(self, instance: Instance, client: Client) -> list[str]:
+    def flags_not_applied(self, instance: Instance, client: Client) -> list[str]:
         """What the profile or the launch itself has set wins over a flag, as it would at a launch."""
         running = instance.plan.spec
         program = {"headless": True, "executable_path": running.executable}

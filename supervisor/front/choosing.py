@@ -83,13 +83,23 @@ async def instance_for(request: Request, tool: BrowserTool, notices: list[str]) 
         problem = f"This session works in instance {active.id}, which was not chosen with {as_flags(new_flags)}."
         raise FleetError(Code.CONFLICT, f"{problem} Add --isolated or a --profile, or use another --session.")
     instance = await _by_flags(request)
-    if instance.seats.of(request.session) and (late := new_flags.intersection(_AT_FIRST_USE)):
-        problem = f"This session has begun in instance {instance.id} without this {as_flags(late)}."
-        raise FleetError(Code.CONFLICT, f"{problem} Nothing was done. Use another --session.")
+    if instance.seats.of(request.session):
+        _check_in_time(request, instance, new_flags)
     if active and instance is not active:
         notices.append(f"For {as_flags(new_flags)}, this session has moved from instance {active.id} to {instance.id}.")
     activate(request, instance)
     return instance
+
+
+def _check_in_time(request: Request, instance: Instance, new_flags: set[str]) -> None:
+    """A newcomer is told which of its flags a running browser lacks. A session that is there already is refused."""
+    if late := new_flags.intersection(_AT_FIRST_USE):
+        problem = f"This session has begun in instance {instance.id} without this {as_flags(late)}."
+        raise FleetError(Code.CONFLICT, f"{problem} Nothing was done. Use another --session.")
+    asks_for_a_launch = instance.alias and new_flags.intersection(LAUNCH_ONLY)
+    if asks_for_a_launch and (unmet := request.fleet.flags_not_applied(instance, request.caller.client)):
+        problem = f"The profile {instance.alias} is running without your {', '.join(unmet)}."
+        raise FleetError(Code.CONFLICT, f"{problem} Nothing was done. Stop it first with stop_browser_instance.")
 
 
 async def _by_flags(request: Request) -> Instance:
