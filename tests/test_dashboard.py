@@ -27,14 +27,16 @@ async def page():
 async def test_a_person_takes_over_by_keyboard_and_hands_back(page, bed, site):
     agent = await bed.agent("--session", HOSTILE)
     await agent.go(site.page(CHALLENGE))
-    await agent.fails("timeout", "browser_request_human", reason="Anyone?", timeout=0.1)
     await page.goto(await bed.cli("dashboard", "--no-open"))
     card = page.locator("#sessions button")
     await expect(card.locator(".title")).to_have_text(HOSTILE)
     await expect(card.locator("img")).to_have_js_property("naturalWidth", 1280)
     assert "token" not in page.url
+    await agent.fails("timeout", "browser_request_human", reason="Anyone?", timeout=0.1)
+    await expect(card.locator(".title")).to_have_text("Anyone?")
 
     asking = asyncio.create_task(agent.request_human(reason="Please solve it"))
+    await expect(card).to_contain_text("Please solve it")
     await expect(card).to_contain_text("needs a person")
     for key in ("Tab", "Enter", "Enter"):
         await page.keyboard.press(key)
@@ -105,7 +107,7 @@ async def test_health_is_open_and_the_rest_needs_an_admin_token(page, bed, site)
     }
     assert values["calls_total", "browser_click", "not_found"] == values["call_seconds_count", "browser_navigate"] == 1
     assert values["restarts_total", "The worker was killed by SIGKILL"] == values["instances", "running"] == 1
-    assert values["memory_bytes", "1"] > 5e7 and values["queued", "sessions"] == 0
+    assert values["memory_bytes", "1", "1"] > 5e7 and values["queued", "sessions"] == 0
 
     await page.goto(f"{origin}/dashboard")
     await page.get_by_label("Admin token").fill(limited)

@@ -11,6 +11,7 @@ from playwright.async_api import Browser, Error, Playwright
 
 from ...shared import system
 from ...shared.errors import Code, FleetError
+from ...shared.home import write_atomically
 from ...shared.ignoring import ignoring
 from ...shared.processes import OWNER_FLAG, OWNER_VARIABLE, UNREADABLE, is_zombie, own_descendants
 from ...shared.tasks import first_of
@@ -85,13 +86,25 @@ async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: 
     }
     if not spec.kind.shares_context:
         return await driver.chromium.launch(**options)
+    directory = Path(spec.user_data_dir or folder / "user-data")
+    _start_preferences(directory / "Default" / "Preferences")
     launch = driver.chromium.launch_persistent_context(
-        spec.user_data_dir or folder / "user-data", **options, **with_viewport(spec.context_options, spec.headless)
+        directory, **options, **with_viewport(spec.context_options, spec.headless)
     )
     can_tell_a_stall = spec.headless and system.NAME == "linux"  # Only Linux says whether a process sleeps.
     context = await (first_of(launch, _fail_without_page()) if can_tell_a_stall else launch)
     assert context.browser
     return context.browser
+
+
+def _start_preferences(file: Path) -> None:
+    """Playwright turns off partitioned storage. A build that blocks third-party cookies, as Debian's does, then denies
+    a cross-site frame all storage. So a new directory allows those cookies, as Chrome and the headless shell do.
+    """
+    if not file.exists():
+        with ignoring("the browser cannot write there either", OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(file, b'{"profile": {"cookie_controls_mode": 0}}')
 
 
 async def _fail_without_page() -> NoReturn:
