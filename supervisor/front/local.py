@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import logging
 import os
 import re
 import secrets
@@ -28,6 +29,7 @@ Relay = Callable[[Connection], Awaitable[None]]
 Respond = Callable[[Hello], Awaitable[tuple[object, Relay | None]]]
 """Gives the answer to a hello, and what to do with the connection afterwards."""
 OLDEST_CLIENT = (0, 1)
+log = logging.getLogger(__name__)
 _ANY_VERSION = ("status", "stop", "restart")
 _NEVER_HELD = ("status", "stop")
 
@@ -116,6 +118,10 @@ class LocalFront:
             answer = Answer(value=value)
         except FleetError as error:
             answer = Answer(error=(error.code, error.message))
+        except Exception as error:  # With no answer, the client would take the supervisor for dead, and ask again.
+            log.exception("The command %s failed", hello.command)
+            problem = f"The supervisor failed with {type(error).__name__}: {error}. See {self._home.supervisor_log}."
+            answer = Answer(error=(Code.INTERNAL, problem))
         connection.answer_hello(msgspec.json.encode(answer) + b"\n")
         if relay:
             await relay(connection)
