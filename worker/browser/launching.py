@@ -103,7 +103,6 @@ def _start_preferences(file: Path) -> None:
     """
     if not file.exists():
         with ignoring("the browser cannot write there either", OSError):
-            file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(file, b'{"profile": {"cookie_controls_mode": 0}}')
 
 
