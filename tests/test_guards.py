@@ -113,8 +113,8 @@ async def test_an_export_holds_no_secret_and_still_logs_in(bed, site):
     assert await agent.js("[document.cookie, {...localStorage}]") == ["login=ada", {"login": "ada"}]
 
 
-@pytest.mark.parametrize("tools", ["playwright", "devtools"])
-async def test_no_tool_that_is_marked_read_only_replaces_a_users_file(bed, site, tools):
+@pytest.mark.parametrize(("tools", "fewest"), [("playwright", 12), ("devtools", 10)])
+async def test_no_tool_that_is_marked_read_only_replaces_a_users_file(bed, site, tools, fewest):
     agent = await bed.agent("--tools", tools, "--caps", "pdf,storage", "--output-dir", bed.cwd)
     (bed.cwd / "main.py").write_text("mine")
     needed = {"browser_find": {"text": "a"}, "browser_network_request": {"index": 1}}
@@ -125,7 +125,7 @@ async def test_no_tool_that_is_marked_read_only_replaces_a_users_file(bed, site,
             for written in ("main.py", str(bed.cwd / "main.py")):
                 await agent.fails("conflict", tool.name, **{name: written}, **needed.get(tool.name, {}))
                 tried += 1
-    assert tried >= 10 and (bed.cwd / "main.py").read_text() == "mine"
+    assert tried >= fewest and (bed.cwd / "main.py").read_text() == "mine"
 
 
 async def test_a_file_of_our_own_is_replaced_until_the_user_edits_it(bed, site):
