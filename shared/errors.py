@@ -24,6 +24,7 @@ class Code(StrEnum):
     STALE_REF = "stale_ref"
     AMBIGUOUS = "ambiguous"
     NOT_ACTIONABLE = "not_actionable"
+    UNEXPECTED = "unexpected"
     DIALOG_OPEN = "dialog_open"
     TAB_GONE = "tab_gone"
     NAVIGATION_FAILED = "navigation_failed"

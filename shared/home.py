@@ -53,6 +53,10 @@ class Home:
         return self.root / "registry.db"
 
     @property
+    def history(self) -> Path:
+        return self.root / "history.db"
+
+    @property
     def key(self) -> Path:
         return self.root / "secrets.key"
 

@@ -40,6 +40,14 @@ def without_cards(text: str) -> str:
     return _DIGIT_GROUPS.sub(_without_card, text)
 
 
+def has_card_number(text: str) -> bool:
+    return without_cards(text) != text
+
+
+def is_card_field_value(text: str) -> bool:
+    return _CARD_FIELD_VALUE.fullmatch(text) is not None
+
+
 def _scrubbed(value: Any, mask: Masker, *, has_own_keys: bool = True) -> Any:
     """The keys of a `result` are a script's, and all others ours."""
     match value:
@@ -73,7 +81,7 @@ def masked_facts(facts: Facts, secrets: Secrets) -> Facts:
 def _without_card_fields(lines: Iterable[ShownLine]) -> list[ShownLine]:
     kept: list[ShownLine] = []
     for line in lines:
-        if line.role in _FIELDS and _CARD_FIELD_VALUE.fullmatch(line.text):
+        if line.role in _FIELDS and is_card_field_value(line.text):
             kept.append(msgspec.structs.replace(line, text=MASK))
         elif line.cells:
             kept.append(msgspec.structs.replace(line, cells=[_without_card_fields(cell) for cell in line.cells]))
@@ -110,12 +118,7 @@ def data_of(result: StepResult, facts: Facts, settings: ClientSettings, notices:
 def recorded_reply(
     result: StepResult, facts: Facts, settings: ClientSettings, notices: Sequence[str] = ()
 ) -> RecordedReply:
-    kept = msgspec.structs.replace(
-        with_facts(result, facts),
-        entries=[_part_to_keep(entry) for entry in result.entries],
-        output=_part_to_keep(result.output),
-        view=_part_to_keep(result.view),
-    )
+    kept = for_the_record(with_facts(result, facts))
     text = render(kept, settings.tools, settings.max_reply, notices)
     if result.images:
         text += "\nIts pictures were not recorded."
@@ -123,8 +126,12 @@ def recorded_reply(
     return scrubbed(RecordedReply(text=text, code=code, data=data_of(kept, facts, settings, notices)), result.secrets)
 
 
-def recorded_actions(result: StepResult) -> list[dict[str, Any]]:
-    """Each action's kind and target. What was typed, pressed or chosen is left out."""
-    actions = [entry for entry in result.entries if isinstance(entry, Action)]
-    plain = [{"kind": action.kind, "target": msgspec.to_builtins(action.target)} for action in actions]
-    return _scrubbed(plain, Masker(result.secrets))
+def for_the_record(result: StepResult) -> StepResult:
+    """Without what may be card data, and without keys that spell a password. Most results have neither."""
+    entries = [_part_to_keep(entry) for entry in result.entries]
+    if any(trace.focus_privacy in ("secret", "card") for trace in result.traces):
+        pressed = Action("pressed", None, {"key": MASK})
+        entries = [pressed if isinstance(each, Action) and each.kind == "pressed" else each for each in entries]
+    parts = {"entries": entries, "output": _part_to_keep(result.output), "view": _part_to_keep(result.view)}
+    is_whole = all(getattr(result, name) == part for name, part in parts.items())
+    return result if is_whole else msgspec.structs.replace(result, **parts)

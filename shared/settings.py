@@ -115,11 +115,23 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         ConsoleLevel | None,
         Meta(description="Console messages from this level up are reported. Default: errors, and info when asked."),
     ] = None
-    codegen: Annotated[Literal["none"], Meta(description="Replies have no generated code.")] = "none"
+    record: Annotated[
+        Literal["off", "steps", "pictures"] | None,
+        Meta(description="What history keeps. Default: steps, and of your own Chrome only the tools' names."),
+    ] = None
+    save_session: Annotated[
+        bool, Meta(description="Keep the session as a report, a flow and a script, in the output folder.")
+    ] = False
+    codegen: Annotated[
+        Literal["none", "typescript", "python"],
+        Meta(description="Add each action's Playwright code to its reply. --save-session writes this language."),
+    ] = "none"
 
     def __post_init__(self) -> None:
         if self.allowed_origins is not None and not self.allowed_origins.strip(";, "):
             raise ValueError("--allowed-origins is empty, which could mean all or none: leave it out, or list some")
+        if self.save_session and self.record == "off":
+            raise ValueError("--save-session cannot be combined with --record off")
         if self.cdp_header and not self.cdp_endpoint:
             raise ValueError("--cdp-header needs --cdp-endpoint")
         given = [name for names in PLACES for name in [name for name in names if getattr(self, name)][:1]]
@@ -186,4 +198,6 @@ class SupervisorSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         int, Meta(ge=0, description="MB above which a headless instance loses a tab or is recycled; 0 is never.")
     ] = 4_096
     output_limit: Annotated[int, Meta(gt=0, description="MB kept under the home's output/; oldest go first.")] = 2_048
+    history_days: Annotated[float, Meta(gt=0, description="Days for which history keeps a step.")] = 7
+    history_limit: Annotated[int, Meta(gt=0, description="MB of history; oldest steps go first.")] = 1_024
     log_level: Annotated[LogLevel, Meta(description="How much the supervisor and its workers log.")] = "warning"

@@ -9,8 +9,9 @@ from .outcomes import Facts, RecordedReply
 from .policy import Policy
 from .processes import ProcessId
 from .settings import ClientSettings, LogLevel
+from .traces import Expectation
 
-PROTOCOL = 4
+PROTOCOL = 5
 """A supervisor adopts only workers that speak its version of these messages."""
 
 CLOSE_SECONDS = 15
@@ -161,6 +162,7 @@ class Health(Struct, kw_only=True):
 class Picture(Struct, kw_only=True):
     jpeg: bytes = b""
     dialog: str = ""
+    shows_secret: bool = False
 
 
 class Gesture(Struct, kw_only=True):
@@ -226,6 +228,9 @@ class Call(Message, kw_only=True):
     """To be masked, though the worker may not have typed them."""
     no_scripts: bool = False
     """Its caller is not to learn a secret, even piece by piece."""
+    is_traced: bool = False
+    expected: Expectation | None = None
+    """If it is a step of a flow."""
 
 
 class Join(Message):
@@ -246,6 +251,8 @@ class EndSeat(Message):
 
 class Peek(Message):
     session: str
+    is_kept: bool = False
+    """There is no such picture of a page that shows a secret."""
 
 
 class Drive(Message):

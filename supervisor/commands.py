@@ -71,6 +71,17 @@ class CallTool(Command[CallResult], frozen=True, omit_defaults=True, tag="call")
     ticket: Ticket | None = None
 
 
+class EndSession(Command[None], frozen=True, tag="end session"):
+    """Closes its tabs, and forgets its `once` keys."""
+
+    name: str
+
+
+class DeleteHistory(Command[None], frozen=True, tag="delete history"):
+    session_id: str | None
+    """None stands for all."""
+
+
 class Status(Command[dict[str, Any]], frozen=True, tag="status"):
     """Its answer is left open, since a supervisor of any version gives one."""
 
@@ -145,9 +156,8 @@ class RevokeToken(Command[None], frozen=True, tag="token revoke"):
 
 ProfileCommand = ListProfileSources | CheckAlias | DescribeProfile | AddProfile | ImportProfile
 RegistryCommand = ProfileCommand | CreateToken | ListTokens | RevokeToken
-AnyCommand = (
-    OpenRelay | CallTool | Status | Stop | Restart | ServeHttp | PairExtension | DashboardLink | RegistryCommand
-)
+SessionCommand = OpenRelay | CallTool | EndSession | DeleteHistory
+AnyCommand = SessionCommand | Status | Stop | Restart | ServeHttp | PairExtension | DashboardLink | RegistryCommand
 
 
 def decode(name: str, arguments: dict[str, Any]) -> AnyCommand:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import secrets
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -13,7 +13,8 @@ import msgspec
 from ..shared.errors import Code, FleetError
 from .access.files import FileAccess
 from .access.handover import Handover
-from .store.registry import Registry
+from .history.session_log import SessionLog
+from .store import Store
 
 LOCAL = 0
 """The owner of every session that no token owns."""
@@ -38,7 +39,7 @@ class SessionRow(msgspec.Struct, kw_only=True):
 
 
 class Session:
-    def __init__(self, row: SessionRow, registry: Registry) -> None:
+    def __init__(self, row: SessionRow, store: Store, *, is_new: bool = False) -> None:
         self.row = row
         self.id = row.id
         self.files: FileAccess | None = None
@@ -50,8 +51,8 @@ class Session:
         self.instance_ids: set[int] = set()
         """Where it has a seat."""
         self.handover = Handover()
-        self.timeline: deque[dict[str, object]] = deque(maxlen=100)
-        self._registry = registry
+        self.log = SessionLog(store.history, row.id, self.label, row.owner, is_new=is_new)
+        self._registry = store.registry
         self._next_ref = row.ref_ceiling
         self._issuing: Counter[int] = Counter()
         self.may_have_issued: set[int] = set()
@@ -91,11 +92,9 @@ class Session:
     def end(self, cause: str) -> None:
         self._end_cause = cause
         self.save()
+        self.log.end()
         for task in self._calls:
             task.cancel()
-
-    def note(self, text: str, **details: object) -> None:
-        self.timeline.append({"time": time.time(), "text": text, **details})
 
     def activate(
         self,
@@ -147,10 +146,11 @@ class Session:
 
 
 class Sessions:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
-        rows = registry.rows(SessionRow, "SELECT * FROM sessions")
-        self._by_key = {(row.owner, row.name, row.connection): Session(row, registry) for row in rows}
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        rows = store.registry.rows(SessionRow, "SELECT * FROM sessions")
+        self._by_key = {(row.owner, row.name, row.connection): Session(row, store) for row in rows}
+        store.history.resume({row.id for row in rows})
 
     def __iter__(self) -> Iterator[Session]:
         return iter(list(self._by_key.values()))
@@ -165,7 +165,7 @@ class Sessions:
         key = _key(owner, name, connection)
         if not (session := self._by_key.get(key)):
             row = SessionRow(id=secrets.token_hex(8), name=name, owner=owner, connection=key[2])
-            session = self._by_key[key] = Session(row, self._registry)
+            session = self._by_key[key] = Session(row, self._store, is_new=True)
             session.save()
         return session
 

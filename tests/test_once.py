@@ -124,7 +124,7 @@ async def test_the_journal_holds_no_password_or_card(bed, site):
     await agent.click(element="Pay", once="pay")
     read = await agent.evaluate(function="() => [p.value, c.value.replaceAll(' ', '')]", once="read")
     assert read.value[0] == password
-    texts = bed.query("SELECT facts, actions, reply FROM steps") + bed.query("SELECT reply FROM once_keys")
+    texts = bed.query("SELECT facts, reply FROM steps") + bed.query("SELECT reply FROM once_keys")
     stored = json.dumps(texts)
     assert "/submit?p=" in stored and "Typed" in stored
     assert [each for each in (password, "4242", code) if each in stored] == []
@@ -210,9 +210,9 @@ async def test_an_action_with_a_key_does_not_begin_unless_the_journal_is_written
     agent = await bed.agent()
     await agent.go(shop.url)
     with contextlib.closing(sqlite3.connect(bed.home.registry, isolation_level=None)) as registry:
-        registry.execute("ALTER TABLE steps RENAME COLUMN actions TO unwritable")
+        registry.execute("ALTER TABLE steps RENAME COLUMN facts TO unwritable")
         assert "Nothing was done" in await agent.fails("storage_error", "browser_click", element="Buy", once="order")
         assert shop.orders == 0
         assert "Order 1" in await agent.click(element="Buy")
-        registry.execute("ALTER TABLE steps RENAME COLUMN unwritable TO actions")
+        registry.execute("ALTER TABLE steps RENAME COLUMN unwritable TO facts")
     assert "Order 2" in await agent.click(element="Buy", once="order")

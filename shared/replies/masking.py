@@ -13,6 +13,10 @@ MASK = "••••••••"
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s:@]{0,200}:[^/\s@]{1,200}(?=@)")
 
 
+def without_logins(text: str) -> str:
+    return _LOGIN_IN_URL.sub(MASK, text) if "@" in text else text
+
+
 def spellings(secret: str) -> set[str]:
     """Also as it stands in an address, a form's body or JSON."""
     in_json = [json.dumps(secret, ensure_ascii=escaped)[1:-1] for escaped in (False, True)]
@@ -70,7 +74,7 @@ class Masker:
 
     def field(self, text: str) -> str:
         """An address, a title, a line of a log, and whatever else no other method is for."""
-        return _masked(_LOGIN_IN_URL.sub(MASK, text), self._all)
+        return _masked(without_logins(text), self._all)
 
     def page_text(self, text: str) -> str:
         return _masked(text, self._in_pages)

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from ..errors import Code
+from ..traces import Trace
 
 
 class Record(Struct, tag=True, omit_defaults=True):
@@ -245,3 +246,7 @@ class StepResult(Struct, kw_only=True, omit_defaults=True):
     next_ref: int = 0
     told_downloads: list[str] = []
     """The ids of those that `events` report."""
+    traces: list[Trace] = []
+    """If the call asked for them: its own, or one for each step of its batch that was begun."""
+    field_secrets: list[str] = []
+    """What password fields have held, whoever put it there. Only a record hides these."""

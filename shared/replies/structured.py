@@ -35,8 +35,6 @@ def structured(result: StepResult, dialect: str, limit: int, notices: Sequence[s
     mask, entries = renderer.mask, result.entries
     value, is_cut = _output(renderer, result.output, limit) if result.output else (None, False)
     said = [entry_text(renderer, entry, None, limit) for entry in entries if isinstance(entry, Phrase)]
-    files = [entry.path for entry in entries if isinstance(entry, SavedFile)]
-    files += [str(event.values["path"]) for event in result.events if event.kind == "downloaded"]
     data: Json = {
         "url": result.page and mask.field(result.page.url),
         "title": result.page and mask.field(result.page.title),
@@ -46,7 +44,7 @@ def structured(result: StepResult, dialect: str, limit: int, notices: Sequence[s
         "actions": [_action(renderer, entry) for entry in entries if isinstance(entry, Action)],
         "events": [{"kind": event.kind, "text": renderer.event(event)} for event in result.events],
         "pending": [renderer.phrase(note) for note in result.pending],
-        "files": [mask.requested(path) for path in files],
+        "files": [mask.requested(path) for path in files_of(result)],
         "elements": [_element(renderer, element) for element in _elements(result) if element.ref],
     }
     for tabs in (entry.tabs for entry in entries if isinstance(entry, TabList)):
@@ -60,6 +58,11 @@ def structured(result: StepResult, dialect: str, limit: int, notices: Sequence[s
             for tab in tabs
         ]
     return json.loads(well_formed(json.dumps(data, ensure_ascii=False)))
+
+
+def files_of(result: StepResult) -> list[str]:
+    saved = [entry.path for entry in result.entries if isinstance(entry, SavedFile)]
+    return saved + [str(event.values["path"]) for event in result.events if event.kind == "downloaded"]
 
 
 def _output(renderer: Renderer, output: Output, limit: int) -> tuple[object, bool]:

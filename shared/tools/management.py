@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from .base import Id, SessionTool, Spec, Tool, about, declare
+from .base import Id, Key, SessionTool, Spec, Tool, about, declare, unlisted
 
 GROUP = "management"
 Offset = Annotated[int, Meta(ge=0), about("The `next_offset` of a cut list")]
@@ -144,3 +144,22 @@ class StopInstance(SessionTool, kw_only=True):
 @declare(Spec(name="cleanup_orphaned_instances", group=GROUP, admin=True))
 class CleanupOrphans(Tool, kw_only=True):
     """Remove instances whose processes are gone, and our processes that have no instance."""
+
+
+@declare(Spec(name="save_flow", group=GROUP))
+class SaveFlow(SessionTool, kw_only=True):
+    """Save what this session did, to run again with no model: .json for run_flow, or a .py or .ts script."""
+
+    filename: str
+    last: Annotated[Annotated[int, Meta(ge=1)] | None, about("Only so many of the latest actions")] = None
+
+
+@declare(Spec(name="run_flow", group=GROUP))
+class RunFlow(SessionTool, kw_only=True):
+    """Run a saved flow, checking each step. If one differs, it stops and shows the page for you to go on."""
+
+    filename: str | None = None
+    values: Annotated[dict[str, Any] | None, about("By parameter; default: as recorded")] = None
+    once: Key = None
+    origin: Annotated[str | None, unlisted("In place of the origin at which the flow starts")] = None
+    definition: Annotated[dict[str, Any] | None, unlisted("The flow itself, in place of `filename`")] = None

@@ -154,5 +154,9 @@ def trim_receipts(home: Home) -> None:
             path.unlink()
 
 
+def own_file_id() -> str:
+    return f"{SUPERVISOR}{os.getpid()}-{os.urandom(8).hex()}"
+
+
 def own_partial_file(home: Home) -> PartialFile:
-    return PartialFile(home, f"{SUPERVISOR}{os.getpid()}-{os.urandom(8).hex()}")
+    return PartialFile(home, own_file_id())

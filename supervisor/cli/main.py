@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,6 +18,7 @@ from .. import commands, link
 from ..config import read_config, settings_from
 from .backups import backup, restore
 from .client_setup import CLIENTS, set_up
+from .history import export, history
 from .options import (
     CONFIG_OPTION,
     chosen,
@@ -170,6 +172,31 @@ def call(tool_name: str, pairs: tuple[str, ...], **_: object) -> None:
     sys.exit(answer["failed"])
 
 
+@main.command()
+@click.argument("file", metavar="FLOW", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--set", "pairs", multiple=True, metavar="FIELD=VALUE", help="A parameter's value. Repeatable.")
+@click.option("--each", type=click.Path(dir_okay=False, path_type=Path), metavar="ROWS.csv", help="Once for each row.")
+@click.option("--jobs", type=click.IntRange(1, 200), default=1, help="How many rows at a time. Default: 1.")
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="For the rows' results: .csv or .json.")
+@click.option("--encoding", metavar="NAME", help="Of the rows, if it is neither Unicode nor Windows-1252.")
+@click.option("--origin", metavar="URL", help="In place of the origin at which the flow starts.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result of a single run as JSON.")
+def replay(file: Path, pairs: tuple[str, ...], each: Path | None, output: Path | None, **options: Any) -> None:
+    """Run a flow from `export`, with no model. It stops at the first step that is not as it was recorded."""
+    from ..flows.job import Replayer
+    from .replay import load_flow, replay_each, replay_once, values_from
+
+    replayer = Replayer(current_home(), _this_client(), load_flow(file, options["origin"]))
+    values = values_from(replayer.flow, pairs)
+    if each:
+        jobs, encoding = options["jobs"], options["encoding"]
+        sys.exit(not replay_each(replayer, file.stem, each, values, output, jobs=jobs, encoding=encoding))
+    sys.exit(not replay_once(replayer, values, output, as_json=options["as_json"]))
+
+
+replay.params += CLIENT_OPTIONS
+
+
 @main.command(params=[*CLIENT_OPTIONS])
 def doctor(**_: object) -> None:
     """Check the set-up, with a real launch."""
@@ -233,5 +260,5 @@ def import_store(kind: str, source: str) -> None:
     sys.exit(not import_all(current_home(), source, click.echo))
 
 
-for command in (login, secret, profile, token, backup, restore):
+for command in (login, secret, profile, token, backup, restore, history, export):
     main.add_command(command)

@@ -40,6 +40,7 @@ _BY_KEY = {
     "network.allowedOrigins": "allowed_origins",
     "network.blockedOrigins": "blocked_origins",
     "outputDir": "output_dir",
+    "saveSession": "save_session",
     "server.allowedHosts": "allowed_hosts",
     "server.host": "host",
     "server.port": "port",
@@ -55,7 +56,7 @@ _SECTIONS = {key[: match.start()] for key in (*_BY_KEY, *_OPTIONS) for match in 
 _PATHS = ("storage_state", "init_script", "user_data_dir", "output_dir")
 _ALREADY_SO = {
     "background": "false", "filepaths": "absolute", "ignoreroots": "true", "mobile": "false", "notabgroup": "true",
-    "savesession": "false", "savetrace": "false", "sharedbrowsercontext": "false", "snapshot.boxes": "false",
+    "savetrace": "false", "sharedbrowsercontext": "false", "snapshot.boxes": "false",
     "tabgroup": "false", "webmcp": "false",
 }  # fmt: skip
 

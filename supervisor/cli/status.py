@@ -25,6 +25,8 @@ def describe(status: dict[str, Any]) -> str:
         lines.append(f"Extension: {'connected' if bridge['connected'] else 'not connected'}, port {bridge['port']}")
     if problem := status["bridge_error"]:
         lines.append(f"Extension: {problem}")
+    if problem := status.get("history_error"):
+        lines.append(f"No history is kept: {problem}")
     lines.append(f"\n{count(len(status['instances']), 'instance')}")
     for each in status["instances"]:
         facts = [each["state"], count(each["sessions"], "session"), count(each["restarts"], "restart")]

@@ -642,3 +642,23 @@ class SessionTools(Calls):
     async def stop_browser_instance(self, instance_id: int, *, force: bool | None = None) -> dict[str, Any]:
         """Save an instance's logins and stop it."""
         return (await self.call("stop_browser_instance", force=force, instance_id=instance_id)).data
+
+    async def save_flow(self, filename: str, *, last: int | None = None) -> dict[str, Any]:
+        """Save what this session did, to run again with no model: .json for run_flow, or a .py or .ts script."""
+        return (await self.call("save_flow", filename=filename, last=last)).data
+
+    async def run_flow(
+        self,
+        *,
+        filename: str | None = None,
+        values: Mapping[str, Any] | None = None,
+        origin: str | None = None,
+        definition: Mapping[str, Any] | None = None,
+        once: str | None = None,
+    ) -> dict[str, Any]:
+        """Run a saved flow, checking each step. If one differs, it stops and shows the page for you to go on."""
+        return (
+            await self.call(
+                "run_flow", filename=filename, values=values, origin=origin, definition=definition, once=once
+            )
+        ).data

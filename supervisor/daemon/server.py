@@ -111,6 +111,7 @@ class Supervisor:
                 self._fleet.end_session(session)
         self._tasks.spawn(self._housekeeping())
         self._tasks.spawn(self._clean_up())
+        self._tasks.spawn(self._trim_history())
         if self._home.pairings.exists():
             try:
                 await self._serve_bridge(only_if_paired=True)
@@ -128,6 +129,8 @@ class Supervisor:
         await first_of(self._leaving.wait(), self._restart_asked.wait())
         successor = await self._close()
         await self._tasks.close()
+        await self._dispatcher.close()
+        self._store.history.close()
         self._store.registry.close()
         return successor
 
@@ -211,12 +214,17 @@ class Supervisor:
             case commands.OpenRelay():
                 if not self._fleet and not self._shims and self._on_demand:
                     self._launcher.prepare_spare()
-                caller = Caller(client=self._client_of(hello), connection=command.connection)
+                name = f"MCP client, pid {command.connection.partition('-')[0]}"
+                caller = Caller(client=self._client_of(hello), name=name, connection=command.connection)
                 return True, functools.partial(self._relay, caller)
             case commands.CallTool():
-                caller = Caller(client=self._client_of(hello), ticket=command.ticket)
+                caller = Caller(client=self._client_of(hello), name="command line", ticket=command.ticket)
                 result = await self._dispatcher.call(caller, command.tool, command.arguments)
                 value = commands.CallResult(text=result.text, failed=bool(result.code), data=result.data)
+            case commands.EndSession():
+                await self._dispatcher.end_session(Caller(client=self._client), command.name)
+            case commands.DeleteHistory():
+                await self._store.history.delete(command.session_id)
             case commands.Status():
                 value = await self._status()
             case commands.Stop():
@@ -355,6 +363,20 @@ class Supervisor:
             await asyncio.sleep(CLEAN_UP_SECONDS)
             await self._launcher.dismiss_spare()
 
+    async def _trim_history(self) -> None:
+        """Sooner than usual when much has been written, so that the limit is never passed by far."""
+        history = self._store.history
+        most_bytes = self._settings.history_limit * 2**20
+        due = 0.0
+        while True:
+            with logged("Trimming history"), ignoring("the next tick tries again", FleetError):
+                if time.monotonic() > due or history.bytes_written > most_bytes / 20:
+                    due = time.monotonic() + min(CLEAN_UP_SECONDS, self._settings.history_days * 86_400)
+                    await history.trim(self._settings.history_days * 86_400, most_bytes * 9 // 10)
+                    self._store.flow_runs.trim()
+                history.catch_up()
+            await asyncio.sleep(TICK_SECONDS)
+
     async def _status(self) -> dict[str, Any]:
         bridge = self._fleet.bridge
         return {
@@ -368,6 +390,7 @@ class Supervisor:
             "http_error": self._http_error,
             "bridge": bridge and {"port": bridge.port, "connected": bridge.connected},
             "bridge_error": self._bridge_error,
+            "history_error": self._store.history.error,
             "clients": len(self._shims),
             **describe_fleet(self._fleet, self._store),
         }

@@ -1,5 +1,6 @@
 """What the dashboard asks for. It pulls each frame, so none is taken unless someone is looking."""
 
+import asyncio
 import functools
 import time
 from http import HTTPMethod
@@ -14,16 +15,20 @@ from starlette.routing import Route, Router
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
+from ...shared.home import Home
 from ...shared.tasks import all_of
 from .. import metrics
 from ..fleet.fleet import Fleet
 from ..fleet.instance import Instance
 from ..fleet.lifecycle import State
 from ..front.status import describe_fleet
+from ..history.reading import reading
+from ..history.records import EVENT, TOOK_OVER
 from ..sessions import Session
 from ..store import Store
 
 MEMORY_SECONDS = 5
+TIMELINE_STEPS = 100
 ANY_METHOD = list(HTTPMethod)
 _STATIC = Path(__file__).with_name("static")
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'"
@@ -48,7 +53,8 @@ async def _no_such_page(_request: Request) -> Response:
 
 
 class Dashboard:
-    def __init__(self, fleet: Fleet, store: Store) -> None:
+    def __init__(self, home: Home, fleet: Fleet, store: Store) -> None:
+        self._home = home
         self._fleet = fleet
         self._store = store
         self._megabytes: dict[int, float] = {}
@@ -72,18 +78,30 @@ class Dashboard:
         return JSONResponse({**overview, "megabytes": await self._memory()}, headers=_PRIVATE)
 
     async def _timeline(self, request: Request) -> Response:
-        return JSONResponse(list(self._session(request).timeline), headers=_PRIVATE)
+        return JSONResponse(await asyncio.to_thread(self._latest_steps, self._session(request)), headers=_PRIVATE)
+
+    def _latest_steps(self, session: Session) -> list[dict[str, object]]:
+        with reading(self._home.history) as history:
+            steps = history.latest_steps(session.id, TIMELINE_STEPS)
+        entries: list[dict[str, object]] = []
+        for step in steps:
+            entry = {"time": step.started_at, "text": step.record.tool or step.record.reply}
+            if step.outcome == EVENT:
+                entries.append({**entry})
+            elif step.outcome:
+                entries.append({**entry, "outcome": step.outcome, "ms": round((step.record.seconds or 0) * 1000)})
+        return entries
 
     async def _take_over(self, request: Request) -> Response:
         session = self._session(request)
         session.handover.take()
-        session.note("A person took over")
+        session.log.note(TOOK_OVER)
         return Response(status_code=204)
 
     async def _hand_back(self, request: Request) -> Response:
         session = self._session(request)
         session.handover.give_back()
-        session.note("The person handed back")
+        session.log.note("The person handed back")
         return Response(status_code=204)
 
     def _session(self, request: Request) -> Session:

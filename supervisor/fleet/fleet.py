@@ -51,7 +51,7 @@ class Fleet:
         self._launcher = launcher
         self._settings = settings
         self.max_tabs = settings.max_tabs
-        self.sessions = Sessions(store.registry)
+        self.sessions = Sessions(store)
         self.admission = Admission(settings)
         self._instances: dict[int, Instance] = {}
         self._lives: dict[int, asyncio.Task[None]] = {}

@@ -174,9 +174,9 @@ class Incarnation:
         if self._channel:
             self._channel.tell(wire.Abandon(call))
 
-    async def peek(self, session: str) -> wire.Picture:
+    async def peek(self, session: str, *, is_kept: bool = False) -> wire.Picture:
         with ignoring("the live view goes without this picture", PeerGone, TimeoutError):
-            return await self._ask(wire.Peek(session), wire.Picture, WATCH_SECONDS)
+            return await self._ask(wire.Peek(session, is_kept), wire.Picture, WATCH_SECONDS)
         return wire.Picture()
 
     async def drive(self, session: str, gesture: wire.Gesture) -> None:

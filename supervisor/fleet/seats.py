@@ -124,7 +124,7 @@ class Seats:
     def tell(self, session: Session, notice: str) -> None:
         """The session reads it in its next reply from this instance."""
         seat = self._seats[session.id]
-        session.note(notice.partition(". ")[0])
+        session.log.note(notice.partition(". ")[0])
         seat.saved.notices = [*(each for each in seat.saved.notices[-2:] if each != notice), notice]
         self.save(seat)
 

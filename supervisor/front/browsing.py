@@ -9,9 +9,10 @@ import msgspec
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
-from ...shared.recording import data_of, recorded_actions, recorded_reply, with_facts
+from ...shared.recording import data_of, recorded_reply, with_facts
 from ...shared.replies.layout import render
 from ...shared.replies.records import Failure, StepResult, TabList, Text, phrase
+from ...shared.text import SHORTEST_SECRET
 from ...shared.tools import BrowserTool, Tool, browser
 from ..access import named_secrets
 from ..access.urls import checked_url
@@ -84,7 +85,7 @@ def failed_with(error: FleetError) -> StepResult:
 def _record(request: Request, entry: Entry, result: StepResult, notices: list[str]) -> None:
     """Only for a key is the reply itself kept, and with it what the page showed."""
     reply = entry.once and recorded_reply(result, entry.facts, request.caller.client.settings, notices)
-    request.store.journal.end(entry, result.failure and result.failure.code, reply, recorded_actions(result))
+    request.store.journal.end(entry, result.failure and result.failure.code, reply)
 
 
 def _reply(request: Request, entry: Entry, result: StepResult, notices: list[str]) -> Result:
@@ -95,6 +96,8 @@ def _reply(request: Request, entry: Entry, result: StepResult, notices: list[str
         code=result.failure and result.failure.code,
         data=data_of(result, entry.facts, settings, notices) if settings.structured else None,
         images=[] if settings.image_responses == "omit" else result.images,
+        step=result,
+        notices=notices,
     )
 
 
@@ -120,6 +123,7 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
     await request.fleet.await_browser(instance)
     seat, session.files = request.fleet.seat(instance, session, client), request.files
     entry, no_scripts = request.entry, request.caller.grants.no_scripts
+    flow_step = request.caller.flow_step
     is_whole_call = tool.spec.name == entry.tool
     call = wire.Call(
         id=entry.call if is_whole_call else new_call_id(),
@@ -132,8 +136,10 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
         trusted=request.caller.grants.admin or not instance.kind.has_full_access,
         may_be_resent=is_whole_call and bool(request.caller.ticket),
         has_key=bool(entry.once),
-        secrets=_secrets(request, instance) if no_scripts else named_secrets.to_mask(client),
+        secrets=_secrets(request, instance) if no_scripts else _callers_secrets(request),
         no_scripts=no_scripts,
+        is_traced=bool(flow_step) or client.settings.record != "off" or client.settings.codegen != "none",
+        expected=flow_step and flow_step.expected,
     )
     recorder = Recorder(request.store, entry, instance, request.is_resent) if is_whole_call else Unrecorded()
     result, news = await deliver(instance, seat, call, seconds, recorder)
@@ -152,7 +158,12 @@ def _lacks_a_tab(tool: BrowserTool, result: StepResult) -> bool:
 
 def _secrets(request: Request, instance: Instance) -> list[str]:
     of_accounts = request.store.credentials.to_mask(instance.alias) if instance.alias else []
-    return [*of_accounts, *named_secrets.to_mask(request.caller.client)]
+    return [*of_accounts, *_callers_secrets(request)]
+
+
+def _callers_secrets(request: Request) -> list[str]:
+    of_flow = request.caller.flow_step.secrets.values() if request.caller.flow_step else ()
+    return [*named_secrets.to_mask(request.caller.client), *(each for each in of_flow if len(each) >= SHORTEST_SECRET)]
 
 
 def _add_what_we_know(request: Request, instance: Instance, result: StepResult) -> None:
@@ -172,7 +183,7 @@ async def _request_human(request: Request, tool: browser.RequestHuman) -> tuple[
         before, notices = await _run(request, browser.Tabs(action="list", instance_id=tool.instance_id))
         if before.failure:
             return before, notices
-        request.session.note(f"Asked for a person: {tool.reason}")
+        request.session.log.note(f"Asked for a person: {tool.reason}")
     await handover.ask(tool.reason, tool.timeout)
     after, later_notices = await _run(request, browser.Snapshot(instance_id=tool.instance_id))
     after.events = [*before.events, *after.events]
@@ -193,7 +204,8 @@ def _checked(request: Request, tool: BrowserTool) -> tuple[dict[str, Any], float
             {"tool": step.spec.name, "arguments": each} for step, (each, _) in zip(steps, checked, strict=True)
         ]
         return arguments, sum(seconds for _, seconds in checked)
-    named_secrets.put_in_secrets(request.caller.client, tool, arguments)
+    if not request.caller.flow_step:
+        named_secrets.put_in_secrets(request.caller.client, tool, arguments)
     files = request.files
     checks: dict[str, Callable[[str], str]] = {
         "read": files.to_read,

@@ -7,9 +7,11 @@ from typing import Any
 import msgspec
 
 from ...shared.errors import Code
-from ...shared.replies.records import Image
+from ...shared.outcomes import Facts
+from ...shared.replies.records import Image, StepResult
 from ...shared.tools import Tool, check_served
 from ...shared.tools.arguments import find_tool, parse
+from ...shared.traces import Expectation
 from ..access.grants import EVERYTHING, Grants, refusal
 from ..access.named_secrets import named_secrets
 from ..fleet.plan import flag_options
@@ -26,9 +28,21 @@ def check_flags(client: Client) -> None:
     named_secrets(client)
 
 
+@dataclass(frozen=True)
+class FlowStepCall:
+    """What a call that a flow makes has beside its arguments."""
+
+    expected: Expectation | None
+    secrets: dict[str, str]
+    """By name. The arguments have their values already, and any other text stays as it is."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Caller:
     client: Client
+    name: str = "local"
+    """For history."""
+    flow_step: FlowStepCall | None = None
     owner: int = LOCAL
     grants: Grants = EVERYTHING
     connection: str | None = None
@@ -59,3 +73,7 @@ class Result:
     code: Code | None = None
     data: dict[str, Any] | None = None
     images: list[Image] = field(default_factory=list[Image])
+    step: StepResult | None = None
+    """What `text` was made of, with `notices`, if a worker has just answered."""
+    notices: list[str] = field(default_factory=list[str])
+    facts: Facts = field(default_factory=Facts)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import logging.handlers
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -13,18 +14,24 @@ from ...shared.errors import Code, FleetError
 from ...shared.home import Home
 from ...shared.replies.capping import fit_json, page_of_json
 from ...shared.replies.layout import render_error
+from ...shared.settings import SESSION_NAME
+from ...shared.tasks import Tasks, logged
 from ...shared.text import well_formed
 from ...shared.tools import CATALOGUE, BrowserTool, SessionTool, Tool, management
 from .. import metrics
 from ..fleet.fleet import Fleet
+from ..flows.codegen import with_code
 from ..store import Store
 from ..store.journal import Entry
 from ..tickets import new_call_id
 from .browsing import browse, cut_short
 from .caller import Caller, Result
+from .flow_runner import FlowRunner
 from .journaling import Journaling
 from .management import HANDLERS
+from .recording import Recording
 from .request import Request
+from .saved_sessions import SavedSessions
 
 LOG_BYTES = 5_000_000
 log = logging.getLogger(__name__)
@@ -37,66 +44,115 @@ class Dispatcher:
             home.call_log, maxBytes=LOG_BYTES, backupCount=2, delay=True
         )
         self._journaling = Journaling(_perform)
+        self._flows = FlowRunner(self.call)
+        self._saved_sessions = SavedSessions(home)
+        self._pictures = Tasks()
 
     async def call(self, caller: Caller, name: str, arguments: Mapping[str, Any]) -> Result:
-        started, request, outcome = time.perf_counter(), None, "cancelled"
-        limit = caller.client.settings.max_reply
-        try:
-            try:
-                tool = caller.admit(name, arguments)
-                request = self._request(caller, tool)
-                with request.session.busy():
-                    result = await self._journaling.run(request, tool)
-            except FleetError as error:
-                if request and request.has_reached_page:  # Its session was ended.
-                    result = cut_short(request, error)
-                else:
-                    result = Result(text=render_error(error, limit), code=error.code)
-            except Exception as error:
-                log.exception("%s failed", name[:100])
-                result = Result(
-                    text=render_error(FleetError(Code.INTERNAL, internal_message(error)), limit), code=Code.INTERNAL
-                )
-            outcome = result.code or "ok"
-            return result
-        finally:
-            self._log(name if name in CATALOGUE else "unknown", request, time.perf_counter() - started, outcome)
-            if request:
-                self.fleet.release_if_idle(request.session)
+        started = time.perf_counter()
+        admitted = _admitted(caller, name, arguments)
+        tool = admitted if isinstance(admitted, Tool) else None
+        request = self._request(caller, tool.spec.name if tool else name, _session_name(tool, arguments))
+        recording = Recording(request, name, arguments, tool)
 
-    def _request(self, caller: Caller, tool: Tool) -> Request:
-        name = (tool.session if isinstance(tool, SessionTool) else None) or caller.client.settings.session
+        def end(result: Result | None) -> None:
+            outcome = (result.code or "ok") if result else "cancelled"
+            self._log(name if name in CATALOGUE else "unknown", request, time.perf_counter() - started, outcome)
+            with logged("Recording a call"):
+                recording.end(result)
+            self.fleet.release_if_idle(request.session)
+
+        with logged("Recording a call"):
+            recording.begin()
+        try:
+            result = await self._run(request, admitted)
+        except asyncio.CancelledError:
+            end(None)
+            raise
+        end(result)
+        settings = caller.client.settings
+        if settings.save_session:
+            self._saved_sessions.note_call(request)
+        if recording.record and not result.code:
+            result.text = with_code(result.text, recording.record, settings)
+        await recording.add_picture(result, self._pictures)
+        return result
+
+    async def _run(self, request: Request, tool: Tool | FleetError) -> Result:
+        try:
+            if isinstance(tool, FleetError):
+                raise tool
+            with request.session.busy():
+                if isinstance(tool, management.RunFlow):  # Its steps are in the journal, each by itself.
+                    return await self._flows.run(request, tool)
+                result = await self._journaling.run(request, tool)
+        except FleetError as error:
+            # One that has reached its page fails here only if its session was ended.
+            result = cut_short(request, error) if request.has_reached_page else _failed(request, error)
+        except Exception as error:
+            log.exception("%s failed", request.entry.tool[:100])
+            result = _failed(request, FleetError(Code.INTERNAL, internal_message(error)))
+        result.facts = request.entry.facts
+        return result
+
+    def _request(self, caller: Caller, tool: str, session_name: str | None) -> Request:
+        name = session_name or caller.client.settings.session
         session = self.fleet.sessions.open(caller.owner, name, caller.connection)
         entry = Entry(
             call=caller.ticket.call if caller.ticket else new_call_id(),
             owner=caller.owner,
             session_id=session.id,
             session_name=session.row.name,
-            tool=tool.spec.name,
+            tool=tool,
         )
         return Request(self._home, self.store, self.fleet, caller, session, entry)
 
     async def end_session(self, caller: Caller, name: str) -> None:
         if not name.startswith("~"):
             self.store.journal.forget_keys(caller.owner, name)
+            self.store.flow_runs.forget(caller.owner, name)
         if session := self.fleet.sessions.find(caller.owner, name, caller.connection):
             await asyncio.shield(self.fleet.end_session(session))
 
-    def _log(self, name: str, request: Request | None, seconds: float, outcome: str) -> None:
+    async def close(self) -> None:
+        await self._pictures.close()
+        await self._saved_sessions.close()
+
+    def _log(self, name: str, request: Request, seconds: float, outcome: str) -> None:
         """No argument and no message is logged: either may hold what was typed."""
         line = {
             "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-            "session": request and request.session.label,
-            "instance": request and request.instance_id,
+            "session": request.session.label,
+            "instance": request.instance_id,
             "tool": name,
             "duration_ms": round(seconds * 1000, 1),
             "outcome": outcome,
         }
         metrics.CALLS.labels(name, str(outcome)).inc()
         metrics.LATENCY.labels(name).observe(seconds)
-        if request:
-            request.session.note(name, outcome=outcome, ms=round(seconds * 1000))
         self._call_log.emit(logging.makeLogRecord({"msg": json.dumps(line)}))
+
+
+def _admitted(caller: Caller, name: str, arguments: Mapping[str, Any]) -> Tool | FleetError:
+    try:
+        return caller.admit(name, arguments)
+    except FleetError as error:
+        return error
+    except Exception as error:
+        log.exception("Reading the arguments of %s failed", name[:100])
+        return FleetError(Code.INTERNAL, internal_message(error))
+
+
+def _session_name(tool: Tool | None, arguments: Mapping[str, Any]) -> str | None:
+    """A call that is refused belongs to the history of the session that it names."""
+    if tool:
+        return tool.session if isinstance(tool, SessionTool) else None
+    name = arguments.get("session")
+    return well_formed(name) if isinstance(name, str) and re.fullmatch(SESSION_NAME, name) else None
+
+
+def _failed(request: Request, error: FleetError) -> Result:
+    return Result(text=render_error(error, request.caller.client.settings.max_reply), code=error.code)
 
 
 async def _perform(request: Request, tool: Tool) -> Result:

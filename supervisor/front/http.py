@@ -34,6 +34,7 @@ from ..store.tokens import Token
 from .caller import Caller
 from .default_sessions import DEFAULT, DefaultSessions
 from .dispatcher import Dispatcher
+from .history_routes import history_routes
 from .protocol import Context, make_server
 from .request import token_folder
 
@@ -72,7 +73,7 @@ class HttpFront:
             self._serve, interface="asgi3", lifespan="off", log_config=None, access_log=False, ws="none"
         )
         self._server = _Uvicorn(config)
-        self._dashboard = Dashboard(dispatcher.fleet, dispatcher.store)
+        self._dashboard = Dashboard(home, dispatcher.fleet, dispatcher.store)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -113,6 +114,7 @@ class HttpFront:
                 Route("/mcp", self._mcp, methods=ANY_METHOD),
                 Route("/mcp/", self._mcp, methods=ANY_METHOD),
                 Route("/files/{name:path}", self._file, methods=ANY_METHOD),
+                *history_routes(home),
                 Route("/api/{rest:path}", self._watch, methods=ANY_METHOD),
                 Route("/metrics{rest:path}", self._watch, methods=ANY_METHOD),
             ],
@@ -191,7 +193,11 @@ class HttpFront:
             public_only=not (token.grants.admin or token.grants.private_network),
         )
         request.scope["caller"] = Caller(
-            client=client, owner=token.id, grants=token.grants, files_url=f"{request.base_url}files/"
+            client=client,
+            name=f"token {token.name}",
+            owner=token.id,
+            grants=token.grants,
+            files_url=f"{request.base_url}files/",
         )
         # With this, the SDK keeps one token out of another's protocol session.
         request.scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=str(token.id), scopes=[]))

@@ -120,7 +120,8 @@ def make_server(
         reporter = asyncio.create_task(_report_progress(context, params.name)) if wants_progress else None
         try:
             arguments = params.arguments or {}
-            needs_session = issubclass(CATALOGUE.get(params.name, Tool), SessionTool) and not arguments.get("session")
+            takes_session = issubclass(CATALOGUE.get(params.name, SessionTool), SessionTool)
+            needs_session = takes_session and not arguments.get("session")
             caller = await in_session(context) if needs_session else caller_of(context)
             if context.meta and context.meta.get(STRUCTURED):
                 caller = caller.with_settings(structured=True)

@@ -3,6 +3,8 @@
 from ...shared.home import Home
 from .checkpoints import Checkpoints
 from .credentials import Credentials
+from .flow_runs import FlowRuns
+from .history import History
 from .journal import Journal
 from .profiles import Accounts, Profiles
 from .registry import Registry
@@ -19,4 +21,6 @@ class Store:
         self.accounts = Accounts(self.registry)
         self.checkpoints = Checkpoints(self.registry)
         self.journal = Journal(self.registry, home.root / "journal.key")
+        self.flow_runs = FlowRuns(self.registry)
+        self.history = History(home.history)
         self.tokens = Tokens(self.registry)

@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -162,36 +161,38 @@ class Journal:
         entry.instance_id = instance_id
         self._try_to_write(entry)
 
-    def end(self, entry: Entry, code: Code | None, reply: RecordedReply | None, actions: Any = None) -> None:
+    def end(self, entry: Entry, code: Code | None, reply: RecordedReply | None) -> None:
         """A call that failed with nothing done gives its key back."""
         entry.outcome = code or OK
         entry.reply = reply
-        if not self._try_to_write(entry, actions) and entry.once and entry.is_written:
+        if not self._try_to_write(entry) and entry.once and entry.is_written:
             self._unsaved[entry.call] = entry
 
-    def forget_keys(self, owner: int, scope: str) -> None:
-        self._registry.execute("DELETE FROM once_keys WHERE owner = ? AND scope = ?", owner, scope)
-        self._key_counts = None
+    def forget_keys(self, owner: int, scope: str, prefix: str = "") -> None:
+        statement = "DELETE FROM once_keys WHERE owner = ? AND scope = ? AND key >= ? AND substr(key, 1, ?) = ?"
+        deleted = self._registry.execute(statement, owner, scope, prefix, len(prefix), prefix).rowcount
+        if self._key_counts is not None:
+            self._key_counts[owner] -= deleted
 
-    def _try_to_write(self, entry: Entry, actions: Any = None) -> bool:
+    def _try_to_write(self, entry: Entry) -> bool:
         with ignoring("the journal keeps what it had of this step", FleetError):
-            self._write(entry, actions)
+            self._write(entry)
             return True
         return False
 
-    def _write(self, entry: Entry, actions: Any = None) -> None:
+    def _write(self, entry: Entry) -> None:
         if not self._writes % WRITES_PER_TRIM:
             with ignoring("the next trim makes up for it", FleetError), self._registry.transaction():
                 self._trim()
         self._writes += 1
         with self._registry.transaction():
             for unsaved in self._unsaved.values():
-                self._write_rows(unsaved, None)
-            self._write_rows(entry, actions)
+                self._write_rows(unsaved)
+            self._write_rows(entry)
         self._unsaved.clear()
         entry.is_written = True
 
-    def _write_rows(self, entry: Entry, actions: Any) -> None:
+    def _write_rows(self, entry: Entry) -> None:
         step = {
             "call": entry.call,
             "owner": entry.owner,
@@ -203,7 +204,6 @@ class Journal:
             "ended_at": entry.outcome and time.time(),
             "outcome": entry.outcome,
             "facts": _json(entry.facts),
-            "actions": _json(actions),
             "reply": None if entry.once else _json(entry.reply),
         }
         self._registry.upsert("steps", "call", step)

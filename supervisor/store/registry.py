@@ -1,4 +1,4 @@
-"""The SQLite file: opening it, migrating it, and writing to it when the disk may be full."""
+"""An SQLite file: opening it, migrating it, and writing to it when the disk may be full."""
 
 import contextlib
 import logging
@@ -20,6 +20,7 @@ MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 _FULL = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
 RETRY_SECONDS = 1
 """After the disk has refused, only `catch_up` tries again sooner than this."""
+BUSY_SECONDS = 5
 MOST_WAITING = 10_000
 MOST_LOG_PAGES = 64_000
 """A commit folds the write-ahead log itself only if the thread that does so has fallen this far behind."""
@@ -27,7 +28,8 @@ log = logging.getLogger(__name__)
 
 
 class Registry:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, migrations: Sequence[Path] = MIGRATIONS, *, shrinks: bool = False) -> None:
+        """One that `shrinks` can give the room of deleted rows back to the disk."""
         self._path = path
         self._unsaved: dict[Hashable, Callable[[], object]] = {}
         self._refused_at: float | None = None
@@ -38,19 +40,21 @@ class Registry:
         except OSError as error:
             raise file_error(error, f"open {path}") from error
         with self._translated():
-            self._db = sqlite3.connect(path, isolation_level=None)
+            self._db = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None)
             self._db.row_factory = sqlite3.Row
             version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version > len(MIGRATIONS):
+            if version > len(migrations):
                 self._db.close()
-                problem = f"{path} is from a newer browserfleet (format {version}; this one knows {len(MIGRATIONS)})"
+                problem = f"{path} is from a newer browserfleet (format {version}; this one knows {len(migrations)})"
                 raise FleetError(Code.VERSION_MISMATCH, f"{problem}. Upgrade, or use another BROWSERFLEET_HOME.")
+            if shrinks and not version:
+                self._db.execute("PRAGMA auto_vacuum = INCREMENTAL")
             # NORMAL survives the death of any process, and spares each reply a wait for the disk.
             for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {pragma}")
             self._db.execute(f"PRAGMA wal_autocheckpoint = {MOST_LOG_PAGES}")
             self._db.execute(f"PRAGMA journal_size_limit = {LogFolder.DUE_BYTES}")
-            for number, file in enumerate(MIGRATIONS[version:], version + 1):
+            for number, file in enumerate(migrations[version:], version + 1):
                 self._db.executescript(f"BEGIN; {file.read_text('utf-8')}; PRAGMA user_version = {number}; COMMIT")
 
     @contextlib.contextmanager
@@ -141,6 +145,14 @@ class Registry:
         self._refused_at = None
         self._dropped = 0
         self._unsaved.clear()
+
+    def empty_log(self) -> None:
+        """The write-ahead log still has what was deleted or overwritten. No reader is waited for."""
+        self._folder.close()
+        with ignoring("the log is overwritten in time", FleetError):
+            self.execute("PRAGMA busy_timeout = 0")
+            self.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        self.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
     def close(self) -> None:
         with ignoring("the disk refuses the last writes", FleetError):

@@ -22,6 +22,10 @@ def has_card_number(text: str) -> bool:
     return any(is_card_number("".join(filter(str.isdecimal, number))) for number in numbers)
 
 
+def is_printed_on_cards(label: str) -> bool:
+    return _PRINTED_ON_CARDS.search(label) is not None
+
+
 def is_confidential(text: str, secrets: Collection[str]) -> bool:
     return any(secret in text for secret in secrets) or has_card_number(text)
 
@@ -39,7 +43,7 @@ def _is_private(entry: Entry, secrets: Collection[str], card_forms: set[int]) ->
     if entry.privacy or any(is_confidential(text, secrets) for text in (value, entry.initial, entry.markup)):
         return True
     marks = f"{entry.place.name} {entry.place.id} {entry.place.label}"
-    is_of_card = entry.form in card_forms or _PRINTED_ON_CARDS.search(marks) is not None
+    is_of_card = entry.form in card_forms or is_printed_on_cards(marks)
     return entry.kind == "text" and is_of_card and _CODE_OR_EXPIRY.fullmatch(value) is not None
 
 

@@ -147,6 +147,12 @@ class FieldReader:
     async def focus_is_secret(self) -> bool:
         return await self._ask("focusIsSecret", None, bool)
 
+    async def shows_password(self) -> bool:
+        return await self._ask("showsPassword", None, bool)
+
+    async def focus_privacy(self) -> str:
+        return await self._ask("focusPrivacy", None, str)
+
     async def field_value(self, element: int) -> str | None:
         return await self._ask("fieldValue", element, str | None)
 

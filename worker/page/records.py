@@ -159,6 +159,7 @@ class Prepared(msgspec.Struct):
     element: Described
     tag: str
     secret: bool
+    privacy: Literal["", "secret", "card"]
     point: Point | None = None
     """None if it was not asked for, or if the element is there for screen readers alone."""
     scrolled: bool = False

@@ -84,7 +84,8 @@ class Service:
             case wire.EndSeat():
                 return await self._end_session(message.session)
             case wire.Peek():
-                return await live_view.peek(self._sessions and self._sessions.open.get(message.session))
+                session = self._sessions and self._sessions.open.get(message.session)
+                return await live_view.peek(session, is_kept=message.is_kept)
             case wire.Drive():
                 return await live_view.drive(
                     self._sessions and self._sessions.open.get(message.session), message.gesture

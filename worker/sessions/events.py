@@ -24,6 +24,9 @@ class Events:
         """The step itself has dealt with it."""
         self._untold = deque((event for event in self._untold if event.kind != kind), maxlen=MOST_EVENTS)
 
+    def has(self, kind: EventKind) -> bool:
+        return any(event.kind == kind for event in (*self._untold, *(event for event, _ in self._promised)))
+
     def take(self) -> list[TabEvent]:
         promised = self._promised[:MOST_EVENTS]
         events = [*self._untold, *(event for event, _ in promised)]

@@ -77,10 +77,14 @@ class Confidences:
                 self._seen.append(value)
 
     @property
+    def seen(self) -> list[str]:
+        words = self._passwords.with_accounts(()).words if self._seen else []
+        return [value for value in self._seen if value not in words]
+
+    @property
     def spellings(self) -> frozenset[str]:
         known = self._passwords.with_accounts(self._accounts())
-        seen = [value for value in self._seen if value not in known.words]
-        return _spellings_in_pages(tuple(filter(None, (*known.accounts, *known.passwords, *seen))))
+        return _spellings_in_pages(tuple(filter(None, (*known.accounts, *known.passwords, *self.seen))))
 
     def are_in(self, text: str) -> bool:
         return privacy.is_confidential(text, self.spellings)

@@ -33,7 +33,7 @@ class Saver:
         self._report = report
         self.saved = saved
         self.states = states
-        self._confidences = Confidences(passwords, lambda: contexts.main.account_secrets)
+        self.confidences = Confidences(passwords, lambda: contexts.main.account_secrets)
         self._checkpoints: dict[Tab, TabCheckpoint] = {}
         tabs.downloads.subscribe(self._save_downloads)
 
@@ -47,7 +47,7 @@ class Saver:
 
     def take_over(self, tab: Tab, state: SavedTabState) -> TabCheckpoint:
         """The tab goes on from that state."""
-        self._checkpoints[tab] = TabCheckpoint(tab, state, self._confidences)
+        self._checkpoints[tab] = TabCheckpoint(tab, state, self.confidences)
         return self._checkpoints[tab]
 
     async def capture(self) -> None:

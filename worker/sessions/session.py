@@ -40,6 +40,8 @@ class BrowsingSession:
     ) -> None:
         self.files = files
         self.turn = asyncio.Lock()
+        self.camera = asyncio.Lock()
+        """Held while a picture is taken, which its last step may still be waiting for when the session ends."""
         self.tasks = Tasks()
         self.refs = Refs()
         self.events = Events()
@@ -128,7 +130,7 @@ class BrowsingSession:
     async def close(self) -> None:
         context = self.contexts.main
         context.leave(self.tabs)
-        async with self.turn:
+        async with self.turn, self.camera:
             await self.tasks.close()
             if self._script_host:
                 await self._script_host.close()

@@ -18,6 +18,7 @@ from .deadline import Deadline
 from .report import Report
 from .settling import Settler
 from .targets import Ready, Target, child_frames, count_matches
+from .tracing import Tracer
 
 RETRY_SECONDS = 0.05
 _PASSING = {
@@ -56,19 +57,28 @@ def script_error(why: Refused) -> StepError:
 
 
 class Checks:
-    def __init__(self, settler: Settler, refs: Refs, report: Report, deadline: Deadline, patience: float) -> None:
+    def __init__(
+        self, settler: Settler, refs: Refs, report: Report, tracer: Tracer, deadline: Deadline, patience: float
+    ) -> None:
+        self._tracer = tracer
         self._settler = settler
         self._refs = refs
         self._report = report
         self._deadline = deadline
         self._patience = patience
 
+    @property
+    def patience(self) -> float:
+        """The seconds that an element is given to come, or to become usable."""
+        return min(self._patience, self._deadline.seconds_left)
+
     async def prepare(self, target: Target, *needs: Need, grace: int | None = None) -> Ready:
         """Checks that the element is still what was shown and meets `needs`, then marks the start of an action."""
-        give_up = time.monotonic() + min(self._patience, self._deadline.seconds_left)
+        give_up = time.monotonic() + self.patience
         while True:
             try:
                 facts = await target.reader.prepare(target.id, needs, grace)
+                self._tracer.prepared(facts)
                 point = facts.point or (0, 0)
                 if facts.point and not target.in_main_frame:
                     # A page around the frame may not show the point, which only scrolling from inside can cure.

@@ -1,13 +1,17 @@
 """From what the caller named (a ref, a selector or a name) to one element."""
 
 import asyncio
+import dataclasses
 import itertools
+import time
 
+import msgspec
 from playwright.async_api import Error
 
 from ...shared.errors import Code
 from ...shared.ignoring import ignoring
 from ...shared.replies.records import Phrase, phrase
+from ...shared.traces import TARGET_PREFIX, FlowTarget, in_words
 from ..errors import StepError
 from ..page.reader import matches_of
 from ..page.records import DocumentGone
@@ -16,15 +20,24 @@ from ..sessions.session import BrowsingSession
 from ..snapshots.matching import best_matches, is_part_of_text
 from ..snapshots.outline import RECORD, Line, ancestors_of, label_of
 from ..snapshots.showing import as_element
+from ..snapshots.targeting import matching
 from ..tabs.tab import Tab
 from .checks import Checks, stale
 from .concealing import check_selector
 from .settling import Settler
-from .targets import Target, child_frames, count_matches
+from .targets import Target, child_frames, count_matches, surroundings_of
 
 MOST_CANDIDATES = 15
+POLL_SECONDS = 0.1
 _SEVERAL = "{what} matches several elements, so nothing was done. Give a {ref_argument}:{listing}"
 _searches = itertools.count(1)
+
+
+def _flow_target(ref: str) -> FlowTarget:
+    try:
+        return msgspec.json.decode(ref.removeprefix(TARGET_PREFIX), type=FlowTarget)
+    except msgspec.DecodeError as error:
+        raise StepError(Code.INVALID_ARGUMENT, "That is no target of a flow: {cause}.", cause=str(error)) from None
 
 
 class Finder:
@@ -35,7 +48,9 @@ class Finder:
         self._settler = settler
         self._checks = checks
 
-    async def find(self, tab: Tab, ref: str | None, name: str | None, *, prefers_fields: bool) -> Target:
+    async def find(self, tab: Tab, ref: str | None, name: str | None, *, prefers_fields: bool, waits: bool) -> Target:
+        if ref and ref.startswith(TARGET_PREFIX):
+            return await self._by_flow_target(tab, _flow_target(ref), self._checks.patience if waits else 0)
         if ref and ref.strip():
             own = as_ref(ref)
             return await (self._by_ref(tab, own) if own else self._by_selector(tab, ref))
@@ -71,7 +86,30 @@ class Finder:
             raise StepError(Code.AMBIGUOUS, template, name=name, other=parts[0].other, element=element)
         if lines[0].key == target.key:
             return target
-        return Target(target.tab, target.document, lines[0].key, phrase("{name:q}", name=name))
+        return Target(target.tab, target.document, lines[0].key, phrase("{name:q}", name=name), "", target.key, name)
+
+    async def _by_flow_target(self, tab: Tab, wanted: FlowTarget, seconds: float) -> Target:
+        """A flow is quicker than the agent that it was recorded from, so the page may need time to catch up."""
+        give_up = time.monotonic() + seconds
+        while True:
+            try:
+                return await self._fitting(tab, wanted)
+            except StepError as error:
+                if error.code not in (Code.NOT_FOUND, Code.AMBIGUOUS) or time.monotonic() >= give_up:
+                    raise
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _fitting(self, tab: Tab, wanted: FlowTarget) -> Target:
+        if wanted.selector:
+            return await self._by_selector(tab, wanted.selector)
+        await self._settler.look(tab)
+        keys = [tab.view.lines[index].key for index in matching(surroundings_of(tab), wanted)]
+        what = phrase("The target {target:500}", target=in_words(wanted))
+        if wanted.nth and keys and len(keys) != wanted.of:
+            template = "{what} is one of {count} alike now, so nothing was done."
+            raise StepError(Code.AMBIGUOUS, template, what=what, count=len(keys))
+        target = self._the_one(tab, keys[wanted.nth - 1 : wanted.nth] if wanted.nth else keys, what)
+        return await self._narrowed(target, wanted.part) if wanted.part else target
 
     async def _by_ref(self, tab: Tab, ref: str) -> Target:
         if not (line := self._refs.shown_as(ref)):
@@ -106,7 +144,8 @@ class Finder:
         for document in tab.view.documents():
             with ignoring("a document that has been left has no matches", DocumentGone):
                 keys += [document.base + each for each in await document.reader.take_matches(search)]
-        return self._the_one(tab, keys, phrase("The selector {selector:q}", selector=selector))
+        target = self._the_one(tab, keys, phrase("The selector {selector:q}", selector=selector))
+        return dataclasses.replace(target, selector=selector)
 
     def _the_one(self, tab: Tab, keys: list[int], what: Phrase) -> Target:
         lines = tab.view.lines

@@ -46,6 +46,8 @@ def build_result(step: Step, failure: Failure | None) -> StepResult:
         images=report.images,
         failure=failure,
         secrets=session.secrets,
+        traces=step.tracer.traces,
+        field_secrets=session.saver.confidences.seen if step.tracer.is_on else [],
     )
     if tab := report.page or step.focus.current:
         _join_rows(step, tab, result)

@@ -11,6 +11,7 @@ from ...shared.replies.records import Failure, Phrase, StepResult, phrase
 from ...shared.tools import Tool, browser
 from ..errors import StepError, phrase_of
 from .checkpointing import save_checkpoint
+from .expecting import check_expectation
 from .interruptions import TabLost, effect, explain_browser_error, stop_work
 from .progress import Progress
 from .readiness import get_ready
@@ -58,6 +59,7 @@ async def _await_turn(step: Step) -> None:
 
 async def _run_in_time(step: Step, tool: Tool, progress: Progress, perform: Perform, *, takes_turn: bool) -> None:
     step.report.follow(progress)
+    step.tracer.start_over()
     progress.expect(type(tool))
     try:
         async with asyncio.timeout_at(step.deadline.at):
@@ -65,6 +67,8 @@ async def _run_in_time(step: Step, tool: Tool, progress: Progress, perform: Perf
                 await get_ready(step, tool)
             async with on_restored_page(step, tool, perform) if takes_turn else contextlib.nullcontext():
                 await perform(step, tool)
+            if step.expected:
+                await check_expectation(step, step.expected)
     except TimeoutError:
         template = "The call did not finish within {seconds:.3g} s (--timeout-call). {cause}"
         template += "" if tool.spec.read_only else effect(step)

@@ -5,6 +5,8 @@ import contextlib
 import copy
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 
+import msgspec
+
 from ...shared.replies.layout import render_file
 from ...shared.replies.records import Output, Page, PageSnapshot, SavedFile, phrase
 from ...shared.wire import Call
@@ -20,6 +22,7 @@ from .progress import Progress
 from .report import Report
 from .settling import Settler
 from .targets import Ready, Target
+from .tracing import Tracer
 
 HURRIED_SECONDS = 0.2
 
@@ -49,7 +52,10 @@ class Step:
         self.report = Report()
         self.focus = Focus(session, sees_unowned=call.trusted)
         self._settle_within(call.settings.timeout_settle / 1000)
-        self.checks = Checks(self.settler, session.refs, self.report, deadline, call.settings.timeout_action / 1000)
+        self.expected = call.expected
+        self.tracer = Tracer(session, self.focus, self.report, is_on=call.is_traced)
+        patience = call.settings.timeout_action / 1000
+        self.checks = Checks(self.settler, session.refs, self.report, self.tracer, deadline, patience)
         self._finder = Finder(session, self.settler, self.checks)
 
     def _settle_within(self, seconds: float) -> None:
@@ -64,7 +70,8 @@ class Step:
     @contextlib.contextmanager
     def aside(self, tab: Tab) -> Generator["Step"]:
         """A step on that tab which is no part of the call. It needs no leave, and its report is dropped."""
-        inner = Step(self.browser, self.session, self._call, self.deadline, self.secret_for)
+        untraced = msgspec.structs.replace(self._call, is_traced=False)
+        inner = Step(self.browser, self.session, untraced, self.deadline, self.secret_for)
         inner.focus.fix_on(tab)
         with contextlib.closing(Progress(self.session, lambda: asyncio.sleep(0), lambda _facts: None)) as progress:
             inner.report.follow(progress)
@@ -75,9 +82,11 @@ class Step:
         """Whether a paste must give what this session has copied, and not what the browser holds."""
         return self.browser.shares_clipboard(is_trusted=self._call.trusted) or bool(self.session.concealed())
 
-    async def find(self, ref: str | None, name: str | None, *, field: bool = False) -> Target:
+    async def find(self, ref: str | None, name: str | None, *, field: bool = False, waits: bool = True) -> Target:
         """In the current tab. `field` prefers form fields when going by name."""
-        return await self._finder.find(self.focus.tab(), ref, name, prefers_fields=field)
+        target = await self._finder.find(self.focus.tab(), ref, name, prefers_fields=field, waits=waits)
+        self.tracer.found(target, ref, name)
+        return target
 
     @contextlib.asynccontextmanager
     async def acting_on(

@@ -10,6 +10,7 @@ from ...shared.replies.records import Element, Phrase
 from ..page.frames import FRAME_SECONDS
 from ..page.reader import Reader
 from ..page.records import Point, Prepared
+from ..snapshots.surroundings import Surroundings
 from ..tabs.tab import Tab
 from ..tabs.view import Document
 
@@ -21,6 +22,10 @@ class Target:
     key: int
     named: Phrase
     """How the caller knows it."""
+    selector: str = ""
+    whole: int = 0
+    """If it has no line of its own: the key of the line of which it holds a `part`."""
+    part: str = ""
 
     @property
     def id(self) -> int:
@@ -47,6 +52,12 @@ class Ready:
     facts: Prepared
     point: Point
     """In the tab's viewport, whichever frame the element is in, if one was asked for."""
+
+
+def surroundings_of(tab: Tab) -> Surroundings:
+    documents = tab.view.documents()
+    frame_urls = {each.parent.base + each.element_in_parent: each.url for each in documents if each.parent}
+    return Surroundings(tab.view.lines, frame_urls)
 
 
 def child_frames(tab: Tab) -> list[Frame]:

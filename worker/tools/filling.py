@@ -24,6 +24,7 @@ async def field_behind(step: Step, named: Target) -> tuple[Target, Field]:
     named = _editor_in_frame(named) or named
     async with step.checks.reading(named) as reader:
         field = await reader.fields.inspect(named.id)
+    step.tracer.field_is(field.kind)
     return named.beside(field.id), field
 
 

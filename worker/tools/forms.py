@@ -10,6 +10,7 @@ from ..errors import StepError
 from ..page.fields import Field
 from ..steps.step import Step
 from ..steps.targets import Target
+from ..steps.tracing import Given
 from . import dropdowns, editors, segments, selects, sliders, text_fields
 from .filling import Check, field_behind, find_field, say_unknown, settle, unless_left
 from .handlers import handler
@@ -164,13 +165,16 @@ async def fill_form(step: Step, tool: browser.FillForm) -> None:
     for given in tool.fields:
         _check_text_or_secret(given.value, given.secret, "value")
     checks: dict[int, Check] = {}
+    given_as: dict[int, Given] = {}
     thumbs: dict[int, tuple[Target, str]] = {}
     for given in tool.fields:
         target, field = await find_field(step, given.ref, given.element or given.name)
         if given.value is None:
             await text_fields.fill_secret(step, target, field, given.secret or "")
+            step.tracer.field_filled()
             continue
         checks[target.key] = await _fill(step, target, field, given.value)
+        given_as[target.key] = step.tracer.field_filled()
         # The next field's options may depend on this one.
         if field.kind in ("select", "slider") and given is not tool.fields[-1]:
             await settle(step, target)
@@ -179,16 +183,17 @@ async def fill_form(step: Step, tool: browser.FillForm) -> None:
     for target, value in [*thumbs.values()][:-1]:  # It may have been held back by a thumb that has since moved on.
         await sliders.try_again(step, target, value)
     await step.settler.settle(step.focus.tab())
-    await _check_all(step, [*checks.values()])
+    await _check_all(step, {given_as[key]: check for key, check in checks.items()})
 
 
-async def _check_all(step: Step, checks: list[Check]) -> None:
+async def _check_all(step: Step, checks: dict[Given, Check]) -> None:
     """A later field may have changed an earlier one."""
     failures: list[StepError] = []
-    for check in checks:
+    for given, check in checks.items():
         try:
             await check()
         except StepError as failure:
+            step.tracer.field_lost(given)
             failures.append(failure)
     for failure in failures[1:]:
         step.report.add(failure.phrase)

@@ -31,7 +31,8 @@ async def perform(step: Step, tool: Tool) -> None:
     if isinstance(tool, browser.Batch):
         await _perform_batch(step, tool)
     else:
-        await watched(step, HANDLERS[type(tool)](step, tool))
+        with step.tracer.following(tool):
+            await watched(step, HANDLERS[type(tool)](step, tool))
 
 
 async def _perform_batch(step: Step, batch: browser.Batch) -> None:

@@ -20,6 +20,7 @@ from .handlers import handler
 TYPING_GRACE = 500
 """After typing, a timer this long (ms) is taken for a debounce, even if the page has already changed."""
 _SCROLLING_KEYS = {"PageDown", "PageUp", "Home", "End", "Space", " ", "ArrowDown", "ArrowUp"}
+_CHARACTER_KEY = re.compile(r"(Key[A-Z]|(Digit|Numpad)\d)$")
 _MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 _OTHER_CHARACTER = re.compile(r"((?:(?:Alt|Control|Meta|Shift)\+)*)([^\x00-\x7f]+)")
 """Playwright knows only the keys of a US keyboard."""
@@ -86,6 +87,8 @@ async def press_key(step: Step, tool: browser.PressKey) -> None:
     tab = step.focus.tab()
     focus_before = tab.view.focus
     grace = TYPING_GRACE if len(tool.key) == 1 else None
+    if len(tool.key.removeprefix("Shift+")) == 1 or _CHARACTER_KEY.search(tool.key):
+        await step.tracer.note_focus(tab)
     async with step.acting_in(tab, grace=grace, scrolls=tool.key in _SCROLLING_KEYS):
         step.report.act(
             "pressed",

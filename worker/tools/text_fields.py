@@ -82,6 +82,8 @@ def judge(step: Step, target: Target, ready: Ready, wanted: str, held: str, befo
     if held == before and _letters(held) != _letters(wanted):
         template = "{named} did not keep the text, and holds " + holds + " as before. Try `slowly`, or another value."
         raise StepError(Code.NOT_ACTIONABLE, template, **values)
+    if _letters(held) != _letters(wanted):
+        step.tracer.field_holds_other()
     step.report.say("{named} holds " + holds + ", which is not what was typed.", **values)
 
 

@@ -72,7 +72,7 @@ def _in_state(step: Step, tool: browser.WaitFor) -> _Goal:
         nonlocal found
         try:
             # Once found it is kept, since its name may change with its state.
-            found = found or await step.find(tool.ref, tool.element, field=state.endswith("checked"))
+            found = found or await step.find(tool.ref, tool.element, field=state.endswith("checked"), waits=False)
             states = await found.reader.element_states(found.id)
         except (Refusal, DocumentGone):
             found = None

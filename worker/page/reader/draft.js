@@ -5,11 +5,11 @@
 import { currentAction } from "./action.js";
 import { dom, is, isElement, isField } from "./dom.js";
 import { forgetWholeText } from "./editors.js";
-import { defaultOf, entryKindOf, heldBy, nativeKindOf, privacyOf } from "./entries.js";
+import { defaultOf, entryKindOf, heldBy, nativeKindOf } from "./entries.js";
 import { findAncestor, focusedElement, queryEverywhere, shadowRootListeners } from "./flat.js";
 import { FIELDS, WIDGETS, findPlace, marksOf, pageAddress, pathOf, placeOf } from "./places.js";
 import { isShown } from "./sight.js";
-import { editorText } from "./values.js";
+import { editorText, privacyOf } from "./values.js";
 
 /** @import { Action } from "./action.js" */
 /** @import { Kind } from "./entries.js" */
@@ -155,7 +155,7 @@ const entryOf = (known) => {
     initial: initial.toWellFormed(),
     source: known.isTouched ? "agent" : "page",
     presence: shown ? "shown" : "hidden",
-    privacy: entry?.privacy || privacyOf(element, kind),
+    privacy: entry?.privacy || privacyOf(element, kind === "dropdown"),
     isFocused: focusedElement() === element,
     form: is(element, "input") && element.form ? [...document.forms].indexOf(element.form) : -1,
     address: pageAddress(),

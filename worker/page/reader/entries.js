@@ -1,22 +1,19 @@
 // What one field holds, in the form in which a draft keeps it, and how that is put back without mouse or keyboard.
 import { ariaOf } from "./aria.js";
-import { dom, is, isField, styleOf } from "./dom.js";
+import { dom, is, isField } from "./dom.js";
 import { heldByDropdown } from "./dropdowns.js";
 import { pasteMarkup, wholeTextOf } from "./editors.js";
 import { announceChange } from "./fields.js";
 import { drawsOnlyLinesInView, isTerminal } from "./keysinks.js";
 import { isButtonInput, isToggle, roleOf } from "./roles.js";
 import { checkedState } from "./states.js";
-import { editorText, isSecret } from "./values.js";
+import { editorText } from "./values.js";
 import { kindOf } from "./widgets.js";
 
 /**
  * `text` to `rich` are put back here. The worker puts back the others as an agent would, but for `file`.
  * @typedef {"text" | "select" | "checkbox" | "radio" | "rich" | "file" | "toggle" | "choice" | "dropdown" | "slider" | "code"} Kind
  */
-
-const FOR_SECRET = /(^|\s)(one-time-code|(current|new)-password)(\s|$)/i;
-const FOR_CARD = /(^|\s)cc-/i;
 
 /** @type {WeakSet<Element>} */
 const pastedInto = new WeakSet();
@@ -64,15 +61,6 @@ export const defaultOf = (field) => {
   }
   if (is(field, "input") && isToggle(field)) return String(field.defaultChecked);
   return is(field, "input") || is(field, "textarea") ? field.defaultValue : "";
-};
-
-/** @type {(element: Element, kind: Kind) => "" | "secret" | "card"} As far as the page says what it is for. */
-export const privacyOf = (element, kind) => {
-  const purpose = dom.getAttribute(element, "autocomplete") ?? "";
-  const isDotted = !/^(none)?$/.test(styleOf(element).getPropertyValue("-webkit-text-security"));
-  if (FOR_CARD.test(purpose)) return "card";
-  // A dropdown may claim to be for a new password, only to ward off autofill.
-  return isSecret(element) || isDotted || (kind !== "dropdown" && FOR_SECRET.test(purpose)) ? "secret" : "";
 };
 
 /** @type {(markup: string) => string} Editors write their own attributes anew, but keep the elements. */

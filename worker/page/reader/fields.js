@@ -4,7 +4,7 @@ import { ariaOf } from "./aria.js";
 import { dom, is, isField } from "./dom.js";
 import { dropdownMethods } from "./dropdowns.js";
 import { editorMethods, insertLines } from "./editors.js";
-import { findAncestor, focusedElement, isWithin } from "./flat.js";
+import { findAncestor, focusedElement, isWithin, queryEverywhere } from "./flat.js";
 import { elementWithId } from "./identity.js";
 import { drawsOnlyLinesInView, isKeySink, isTerminal } from "./keysinks.js";
 import { Refusal, controlOf, describe, resolve } from "./resolve.js";
@@ -14,7 +14,7 @@ import { isShown } from "./sight.js";
 import { sliderMethods } from "./sliders.js";
 import { checkedState } from "./states.js";
 import { squeeze } from "./text.js";
-import { editorText, isSecret, markSecret } from "./values.js";
+import { editorText, isSecret, markSecret, privacyOf } from "./values.js";
 import { fieldMeantBy, findWithin, idFor, isBackingField, isTextField, kindOf, wrappersOf } from "./widgets.js";
 
 const EXAMPLES = new Map(
@@ -225,5 +225,14 @@ export const fieldMethods = {
   focusIsSecret() {
     const focused = focusedElement();
     return focused !== null && isSecret(focused);
+  },
+
+  /** Whether a password is there to be read, as after a press on an eye beside its field. */
+  showsPassword: () =>
+    queryEverywhere("input").some((input) => is(input, "input") && isSecret(input) && input.type !== "password" && input.value !== ""),
+
+  focusPrivacy() {
+    const focused = focusedElement();
+    return focused ? privacyOf(focused) : "";
   },
 };

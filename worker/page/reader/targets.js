@@ -10,7 +10,7 @@ import { Refusal, describe, controlOf, resolve } from "./resolve.js";
 import { isToggle } from "./roles.js";
 import { isInert, isShown, modalDialog } from "./sight.js";
 import { checkedState, isDisabled } from "./states.js";
-import { isSecret } from "./values.js";
+import { isSecret, privacyOf } from "./values.js";
 
 /** @import { Aim } from "./points.js" */
 /** @typedef {"enabled" | "editable" | "point" | "scroll" | "guard"} Need */
@@ -58,7 +58,7 @@ export async function prepare({ id, needs, grace }) {
   if (aim && needs.includes("guard")) expectPress(element, aim);
   arm(grace ?? undefined);
   const cover = aim?.standIn && !isWithin(aim.standIn, element) ? describe(aim.standIn) : null;
-  return { element: description, tag: dom.localName(element), secret: isSecret(element), point: aim?.point, scrolled: aim?.scrolled, cover };
+  return { element: description, tag: dom.localName(element), secret: isSecret(element), privacy: privacyOf(element), point: aim?.point, scrolled: aim?.scrolled, cover };
 }
 
 /** @param {number} id Does what a screen reader does. */

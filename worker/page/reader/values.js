@@ -19,6 +19,18 @@ export const isSecret = (element) => {
   return secrets.has(element);
 };
 
+const FOR_SECRET = /(^|\s)(one-time-code|(current|new)-password)(\s|$)/i;
+const FOR_CARD = /(^|\s)cc-/i;
+
+/** @type {(element: Element, isDropdown?: boolean) => "" | "secret" | "card"} As far as the page says what it is for. */
+export const privacyOf = (element, isDropdown = dom.getAttribute(element, "role") === "combobox") => {
+  const purpose = dom.getAttribute(element, "autocomplete") ?? "";
+  const isDotted = !/^(none)?$/.test(styleOf(element).getPropertyValue("-webkit-text-security"));
+  if (FOR_CARD.test(purpose)) return "card";
+  // A dropdown may claim to be for a new password, only to ward off autofill.
+  return isSecret(element) || isDotted || (!isDropdown && FOR_SECRET.test(purpose)) ? "secret" : "";
+};
+
 /** @type {(element: Element, aria?: Aria) => string} As it may be shown. */
 export const valueOf = (element, aria = ariaOf(element)) => {
   if (is(element, "input")) {

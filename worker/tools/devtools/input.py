@@ -58,6 +58,7 @@ async def type_text(step: Step, tool: tools.TypeText) -> None:
     tab = step.focus.tab()
     if step.session.concealed():
         await check_keys(tab)
+    await step.tracer.note_focus(tab)
     async with step.acting_in(tab, grace=keyboard.TYPING_GRACE):
         if await tab.frames.main.read(lambda reader: reader.fields.focus_is_secret()):
             step.session.remember_password(tool.text, tab)
