@@ -86,6 +86,8 @@ class Aim(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Of its table, if it takes a column to tell the element or its row from another."""
     words: str = ""
     """Those of an element that is read, and that `target` names without them."""
+    selector: str = ""
+    """By which it was read. That says more than a place among its like."""
     frames: list[tuple[str, str]] = []
     """The name and address of each frame around it, from the outside in."""
     kind: str = ""
@@ -150,4 +152,4 @@ class Expectation(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_
     tab: bool = False
     sends: list[str] = []
     changes: bool = False
-    allows: list[Literal["complaint", "error_page", "other_text"]] = []
+    allows: list[Literal["complaint", "error_page", "failed_request", "other_text"]] = []

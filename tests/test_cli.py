@@ -71,7 +71,7 @@ def test_with_no_browser_the_error_says_how_to_get_one(monkeypatch, tmp_path):
 
 @pytest.mark.slow
 async def test_the_demo(bed):
-    assert (await bed.cli("demo")).endswith("Each profile kept its own login.")
+    assert (await bed.cli("demo")).endswith("Signed in as carol\nEach profile kept its own login.")
 
 
 async def test_a_flag_beats_a_variable_which_beats_the_file(bed):

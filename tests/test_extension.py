@@ -191,3 +191,20 @@ async def test_another_extensions_frame_is_named_and_the_tab_comes_back(bed, sit
         assert "Pressed" in await agent.click(element="Go") and await page.input_value("input") == "typed"
     finally:
         await chrome.close()
+
+
+async def test_history_keeps_nothing_of_a_page_unless_it_is_asked_to(chrome, bed, site):
+    await chrome.share(site.page(FORM))
+    agent = await bed.agent("--extension", "--session", "unasked")
+    await agent.type(element="Note", text="For my eyes")
+    await agent.fails("not_found", "browser_click", element="Diary")
+    await agent.fails("invalid_argument", "browser_click", element="Diary", colour="red")
+    await agent.close()
+    kept = b"".join(path.read_bytes() for path in bed.home.root.glob("history.db*"))
+    assert [word for word in (b"my eyes", b"Note", b"Diary", b"Mine", b"127.0.0.1", b"JFIF") if word in kept] == []
+    assert "browser_click  (not_found" in await bed.cli("history", "unasked")
+    assert "--record steps" in await bed.cli("export", "unasked", "flow.json", status=1)
+
+    asked = await bed.agent("--extension", "--session", "asked", "--record", "steps")
+    await asked.click(element="Go")
+    assert 'button "Go"' in await bed.cli("history", "asked")

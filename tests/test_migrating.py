@@ -37,7 +37,7 @@ async def test_flags_in_either_spelling(bed, site):
     ("flags", "cause"),
     [
         ("--browser firefox", "firefox"),
-        ("--save-session", "--save-session"),
+        ("--save-trace", "--save-trace"),
         ("--usageStatistics", "--usage-statistics"),
         ("--allowed-origins=", "is empty"),
         ("--caps vision,magic", "magic"),

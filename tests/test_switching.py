@@ -74,11 +74,11 @@ async def test_what_cannot_be_honoured_is_refused_by_name(bed):
         return await bed.cli("call", *flags, "list_accounts", env=variables, status=status)
 
     assert "PLAYWRIGHT_MCP_INIT_PAGE" in await refusal(PLAYWRIGHT_MCP_INIT_PAGE="page.ts")
-    assert "codegen" in await refusal("--codegen", "python")
+    assert "codegen" in await refusal("--codegen", "java")
     assert "browser_clik" in await refusal("--tool", "browser_clik")
     assert "none.env" in await refusal("--secrets", "none.env")
     for content, named in [
-        ({"saveSession": True}, "saveSession"),
+        ({"saveTrace": True}, "saveTrace"),
         ({"browser": {"browserName": "firefox"}}, "firefox"),
         ({"browser": {"contextOptions": {"recordHar": {}}}}, "recordHar"),
         ({"timeouts": {"expect": 1}}, "timeouts.expect"),

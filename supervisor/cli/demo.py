@@ -11,14 +11,17 @@ import threading
 from pathlib import Path
 
 import click
+import msgspec
 import psutil
 
+from ...shared.home import Home
 from ...shared.tasks import all_of
 from ..browsers import ensure_browser
-from ..client import Fleet
+from ..client import Fleet, Session
 from ..link import CLI_ARGUMENTS, Client
 
 ACCOUNTS = {"work": "alice", "personal": "bob"}
+NEWCOMER = ("replayed", "carol")
 
 
 class _Page(http.server.SimpleHTTPRequestHandler):
@@ -26,21 +29,23 @@ class _Page(http.server.SimpleHTTPRequestHandler):
         pass
 
 
-async def _keeps_login(fleet: Fleet, alias: str, username: str, url: str) -> bool:
+async def _is_signed_in(agent: Session, alias: str, username: str, when: str) -> bool:
+    heading = re.search(r'heading "(.*?)"', (await agent.browser_snapshot()).text)
+    shown = heading[1] if heading else "nothing"
+    click.echo(f"{alias:<9} {when:<32} {shown}")
+    return shown == f"Signed in as {username}"
+
+
+async def _keeps_login(fleet: Fleet, alias: str, username: str, url: str, flows: Path) -> bool:
     async with fleet.session() as agent:
-
-        async def check(when: str) -> bool:
-            heading = re.search(r'heading "(.*?)"', (await agent.browser_snapshot()).text)
-            shown = heading[1] if heading else "nothing"
-            click.echo(f"{alias:<9} {when:<32} {shown}")
-            return shown == f"Signed in as {username}"
-
+        check = functools.partial(_is_signed_in, agent, alias, username)
         await fleet.create_browser_profile(alias)
         account = await fleet.add_account(alias, username, platform="demo")
         first = await agent.launch_browser(profile_alias=alias, account_id=account["id"])
         await agent.browser_navigate(url)
         await agent.browser_type(username, element="User name", submit=True)
         results = [await check("after signing in:")]
+        await agent.save_flow(str(flows / f"{alias}.json"))
 
         await agent.stop_browser_instance(first["instance_id"])
         second = await agent.launch_browser(profile_alias=alias)
@@ -52,9 +57,20 @@ async def _keeps_login(fleet: Fleet, alias: str, username: str, url: str) -> boo
     return all(results)
 
 
+async def _replays(fleet: Fleet, flow: Path) -> bool:
+    alias, username = NEWCOMER
+    click.echo(f"Replaying the sign-in that was recorded, with no model, as {username} in a third profile")
+    await fleet.create_browser_profile(alias)
+    async with fleet.session(profile=alias) as agent:
+        await agent.run_flow(filename=str(flow), values={"User name": username})
+        return await _is_signed_in(agent, alias, username, "after the replay:")
+
+
 async def _run(home: str, client: Client, url: str) -> bool:
-    async with Fleet(home=home, settings=client.settings) as fleet:
-        return all(await all_of(*(_keeps_login(fleet, *account, url) for account in ACCOUNTS.items())))
+    flows = Home.at(home).output
+    async with Fleet(home=home, settings=msgspec.structs.replace(client.settings, record="steps")) as fleet:
+        kept = all(await all_of(*(_keeps_login(fleet, *account, url, flows) for account in ACCOUNTS.items())))
+        return kept and await _replays(fleet, flows / "work.json")
 
 
 def run_demo(client: Client) -> bool:

@@ -207,7 +207,7 @@ def doctor(**_: object) -> None:
 
 @main.command(params=[*CLIENT_OPTIONS])
 def demo(**_: object) -> None:
-    """Log in to a local page as two accounts in two profiles, and show that each stays logged in."""
+    """Log in to a local page as two accounts in two profiles, show that each stays logged in, and replay it."""
     from .demo import run_demo
 
     sys.exit(not run_demo(_this_client()))

@@ -50,6 +50,8 @@ def actions_in(steps: Sequence[Step], notes: list[str]) -> list[Action]:
                 if actions and actions[-1].trace.effect.is_pending:
                     _add_late_effect(actions[-1], action.trace)
             elif action:
+                if actions and action.tool in ("browser_wait_for", "wait_for"):
+                    _drop_passing_words(actions[-1], action.trace)
                 if actions and (has_looked or actions[-1].trace.effect.is_pending):
                     action.waited = step.started_at - last_ended
                 actions += _in_default_terms(action)
@@ -108,6 +110,12 @@ def _add_late_effect(action: Action, later: Trace) -> None:
     if later.effect.has_changed:
         effect = msgspec.structs.replace(action.trace.effect, shown=later.effect.shown, is_pending=False)
         action.trace = msgspec.structs.replace(action.trace, effect=effect, url=later.url)
+
+
+def _drop_passing_words(action: Action, waiting: Trace) -> None:
+    effect = action.trace.effect
+    lasting = [shown for shown in effect.shown if shown.text not in waiting.effect.gone]
+    action.trace = msgspec.structs.replace(action.trace, effect=msgspec.structs.replace(effect, shown=lasting))
 
 
 def _in_default_terms(action: Action) -> list[Action]:

@@ -17,8 +17,8 @@ from ...shared.traces import Aim, Expectation, FlowTarget, Trace
 from ..history.places import Given, aim_for, given_in, typed_places
 from ..history.records import Browser, Step
 from .actions import Action, actions_in
-from .expectations import expectation_of
-from .flow import EXTRACTIONS, MOST_STEPS, PATIENCE, TEXT_KEYS, Flow, FlowStep, is_repeatable
+from .expectations import accepted_requests, expectation_of
+from .flow import CARRYING, EXTRACTIONS, MOST_STEPS, PATIENCE, TEXT_KEYS, Flow, FlowStep, is_repeatable
 from .parameters import Parameters, name_of_field
 from .placeholders import OPEN, escaped, map_texts, placeholder
 
@@ -103,6 +103,15 @@ def _without_corrections(actions: list[Action]) -> list[Action]:
     return kept[::-1]
 
 
+def _routine_requests(actions: list[Action]) -> set[str]:
+    """Those that came with many unlike steps, such as one that saves the layout, or counts visits."""
+    causes: dict[str, set[str]] = {}
+    for action in actions:
+        for request in accepted_requests(action.trace.effect, Parameters()):
+            causes.setdefault(request, set()).add(f"{action.tool} {[aim.target.name for aim in action.trace.aims]}")
+    return {request for request, unlike in causes.items() if len(unlike) > 2}
+
+
 class Builder:
     def __init__(self, notes: list[str]) -> None:
         self.parameters = Parameters()
@@ -110,9 +119,11 @@ class Builder:
         self._last_target = FlowTarget()
         self._made_ids: set[str] = set()
         self._names: set[str] = set()
+        self._routine: set[str] = set()
 
     def steps_for(self, actions: list[Action]) -> list[FlowStep]:
         steps: list[FlowStep] = []
+        self._routine = _routine_requests(actions)
         browser = actions[0].browser if actions else Browser()
         for index, action in enumerate(actions):
             if action.browser != browser:
@@ -144,9 +155,11 @@ class Builder:
         is_passive = is_repeatable(action.tool, arguments)
         if trace.effect.is_pending:  # What it showed by then was no result yet.
             trace = msgspec.structs.replace(trace, effect=msgspec.structs.replace(trace.effect, shown=[]))
-        expect = expectation_of(action.tool, trace, self.parameters, is_passive=is_passive, extracted=extracted)
+        expect = expectation_of(
+            action.tool, trace, self.parameters, is_passive=is_passive, extracted=extracted, routine=self._routine
+        )
         only_read = is_extraction and not (trace.effect.has_changed or expect != Expectation(allows=expect.allows))
-        repeatable = (is_passive or only_read) and not trace.effect.requests
+        repeatable = (is_passive or only_read) and not (trace.effect.requests and action.tool in CARRYING)
         patience = max(action.waited, trace.seconds if action.tool != "browser_wait_for" else 0) * 2
         return FlowStep(
             tool=action.tool,
@@ -170,7 +183,7 @@ class Builder:
             aim = aim_for(action.trace, given) if any(given) else None
             if aim and aim.target != FlowTarget():
                 aims.append(aim)
-                targets[key] = self._target(aim, is_read=action.tool in EXTRACTIONS)
+                targets[key] = self._target(aim)
                 rest.pop(ref_key, None)
                 rest.pop(name_key, None)
             elif given[0]:
@@ -179,30 +192,27 @@ class Builder:
             raise _NoTarget
         if uid := rest.get("uid"):
             aim = aim_for(action.trace, (uid, ""))
-            rest["uid"] = self._target(aim, is_read=True) if aim else {}
+            rest["uid"] = self._target(aim) if aim else {}
         return {**targets, **rest}
 
-    def _target(self, aim: Aim, *, is_read: bool) -> dict[str, Any]:
+    def _target(self, aim: Aim) -> dict[str, Any]:
         target = aim.target
         parameters = self.parameters
+        start = _fixed_start(parameters.in_effect(aim.words))
+        if target.nth and aim.selector and not start:
+            return {"selector": escaped(aim.selector)}
         labels = target.record_labels
-        if not any(
-            parameters.echo_in(text) for _, text in labels
-        ):  # A row that the flow made is known by what it typed.
+        if not any(parameters.echo_in(text) for _, text in labels):  # A row that the flow made has what it typed.
             labels = [label for label in aim.other_labels if parameters.echo_in(label[1])][:1] or labels
         written: dict[str, Any] = msgspec.to_builtins(target.with_record(labels))
         for key, value in written.items():
             is_data = key == "record" or (key in ("name", "text") and target.role in _DATA_ROLES)
             if key in ("role", "selector", "column"):
                 written[key] = escaped(value)
-            elif is_read and key == "text":
-                written[key] = parameters.in_effect(value)
             else:
-                written[key] = map_texts(
-                    value, lambda text, is_data=is_data: parameters.in_target(text, is_data=is_data)
-                )
-        if is_read and aim.words and (start := _fixed_start(parameters.in_effect(aim.words))):
-            written["text"] = start
+                written[key] = map_texts(value, parameters.in_label if is_data else parameters.in_target)
+        if start:
+            return {key: value for key, value in written.items() if key not in ("nth", "of")} | {"text": start}
         return written
 
     def _put_in_parameters(self, action: Action, arguments: dict[str, Any]) -> None:
@@ -218,6 +228,7 @@ class Builder:
         if paths := arguments.get("paths"):
             value = paths[0] if len(paths) == 1 else json.dumps(paths, ensure_ascii=False)
             arguments["paths"] = parameters.add(name_of_field(self._last_target), value)
+            parameters.note_files(paths)
         if text := arguments.get("promptText"):
             arguments["promptText"] = parameters.add("answer", text)
         if (url := arguments.get("url")) and action.tool == "browser_wait_for":
@@ -250,7 +261,7 @@ class Builder:
             problem = f"Step {number} names {quote(min(made))}, which the site gave in answer to an earlier step."
             self._notes.append(f"{problem} If another run gets another, edit the step.")
         effect = action.trace.effect
-        if effect.requests:
+        if effect.requests and not step.may_be_repeated:
             answer = " ".join([_path_of(action.trace.url), *(each.text for each in effect.shown)])
             typed = json.dumps(self.parameters.all, default=str)
             self._made_ids |= {*_ID.findall(answer)} - {*_ID.findall(f"{typed} {written} {action.trace.url_before}")}

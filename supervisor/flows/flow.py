@@ -28,11 +28,15 @@ TEXT_KEYS = ("text", "textGone", "value", "promptText", "element", "name")
 LIST_KEYS = ("values", "paths")
 """With these and `url`, the only arguments that have placeholders. A script never has."""
 EXTRACTIONS = ("browser_read", "browser_get", "browser_evaluate", "browser_call", "browser_run_code", "evaluate_script")
+CARRYING = ("browser_type", "browser_fill_form", "browser_select_option", "type_text", *EXTRACTIONS)
+"""If a page writes during one of these, it may be saving a value. One that writes as it loads has none yet."""
 _REPEATABLE = (
     "browser_type", "browser_fill_form", "browser_select_option", "browser_navigate", "browser_navigate_back",
     "browser_tabs", "browser_close", "type_text",
 )  # fmt: skip
 _NO_STEPS = (browser.Batch, browser.Install, browser.RequestHuman)
+_AIMED = ("browser_click", "browser_hover", "browser_type", "browser_select_option", "browser_drop")
+_HEAD = ("notes", "profile", "account", "ephemeral")
 _WIDTH = 120
 
 
@@ -163,7 +167,7 @@ class Flow:
                 step.arguments["url"] = parts._replace(scheme=wanted.scheme, netloc=wanted.netloc).geturl()
 
     def as_json(self) -> dict[str, Any]:
-        head = {"notes": self.notes, "profile": self.profile, "account": self.account, "ephemeral": self.ephemeral}
+        head = {name: getattr(self, name) for name in _HEAD}
         return {
             "version": VERSION,
             **{key: value for key, value in head.items() if value},
@@ -205,7 +209,10 @@ def _filled_arguments(arguments: Mapping[str, Any], value_of: Callable[[str], st
     result: dict[str, Any] = {}
     for key, value in arguments.items():
         if key in TARGET_KEYS:
-            result[key] = msgspec.convert(map_texts(value, fill), FlowTarget).as_ref()
+            target = msgspec.convert(map_texts(value, fill), FlowTarget)
+            if not (target.role or target.name or target.text or target.selector):
+                raise FleetError(Code.INVALID_ARGUMENT, f"`{key}` names nothing. Give it a `role`, `name` or `text`.")
+            result[key] = target.as_ref()
         elif key == "fields":
             fields = msgspec.convert(value, list[dict[str, Any]])
             result[key] = [_filled_arguments(each, value_of) for each in fields]
@@ -263,9 +270,6 @@ def flow_from(data: object, source: str) -> Flow:
     return Flow(steps=steps, parameters=parameters, **{name: getattr(file, name) for name in _HEAD})
 
 
-_HEAD = ("notes", "profile", "account", "ephemeral")
-
-
 def _usual_value(value: Any) -> str | Secret | None:
     if isinstance(value, dict):
         return msgspec.convert(value, Secret)
@@ -290,6 +294,8 @@ def _step_from(written: dict[str, Any], parameters: Mapping[str, object]) -> Flo
     arguments = {key: each for key, each in written.items() if key not in _Directions.__struct_encode_fields__}
     if odd := arguments.keys() & {"ref", "startRef", "endRef", "session", "instance_id", "once"}:
         raise FleetError(Code.INVALID_ARGUMENT, f"`{min(odd)}` has no meaning in a flow.")
+    if kind.spec.name in _AIMED and "target" not in arguments:
+        raise FleetError(Code.INVALID_ARGUMENT, f"{kind.spec.name} needs a `target`.")
     step = FlowStep(
         tool=kind.spec.name,
         arguments=arguments,

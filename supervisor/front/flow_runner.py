@@ -18,7 +18,7 @@ from ...shared.text import byte_size, well_formed
 from ...shared.tools import CATALOGUE, DEVTOOLS, BrowserTool, management
 from ...shared.traces import Expectation
 from ..access.named_secrets import named_secrets
-from ..flows.flow import MOST_BYTES, Flow, FlowStep, flow_from, read_flow
+from ..flows.flow import CARRYING, MOST_BYTES, Flow, FlowStep, flow_from, read_flow
 from ..flows.placeholders import map_texts
 from ..flows.wording import step_in_words
 from ..sessions import key_scope
@@ -202,7 +202,9 @@ class _Running:
         result = await self._perform(step, arguments, expected)
         data = result.data or {}
         has_begun = result.facts.input != "not_sent"
-        run.has_sent |= has_begun and (not step.may_be_repeated or bool(result.facts.requests))
+        run.has_sent |= has_begun and (
+            not step.may_be_repeated or bool(result.facts.requests and step.tool in CARRYING)
+        )
         run.was_restored |= bool(result.notices) or any(
             each["kind"] in _RESTORATIONS for each in data.get("events", [])
         )

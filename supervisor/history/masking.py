@@ -4,6 +4,7 @@ Only the field tells whether a typed value is a password. So a value is kept onl
 """
 
 import copy
+import os
 from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
@@ -17,7 +18,7 @@ from ...shared.text import SHORTEST_SECRET, clip
 from ...shared.tools import CATALOGUE
 from ...shared.traces import Privacy, Trace
 from .places import aim_for, typed_places
-from .records import Part
+from .records import UNNAMED, Part
 
 MOST_SECRETS = 100
 LONGEST_ARGUMENT = 100_000
@@ -59,6 +60,7 @@ class Confidences:
         self._known = Secrets()
         self._typed: deque[str] = deque(maxlen=MOST_SECRETS)
         self._mask = Masker(self._known)
+        self._marks: dict[str, str] = {}
         self._card_url: str | None = None
 
     def learn(self, secrets: Secrets, others: Iterable[str] = ()) -> bool:
@@ -95,14 +97,20 @@ class Confidences:
             privacy = _privacy(trace, place.given)
             has_card = trace and trace.url_before == self._card_url and any(map(is_card_field_value, place.texts))
             name = next((named[text] for text in place.texts if text in named), None)
-            if name:
-                names[number] = name
-            elif privacy == "secret":
-                self._typed.extend(text for text in place.texts if len(text) >= SHORTEST_SECRET and place.key != "key")
+            if privacy == "secret" and not name and place.key != "key":
+                self._typed.extend(text for text in place.texts if len(text) >= SHORTEST_SECRET)
             if any(place.texts) and (name or has_card or privacy != "public"):
+                if place.key != "key" and trace:
+                    names[number] = name or self._mark_of(place.texts[0])
                 place.holder[place.key] = MASK
         cut = {key: clip(value, LONGEST_ARGUMENT) if isinstance(value, str) else value for key, value in kept.items()}
         return Part(tool=tool, arguments=cut, secret_names=names, trace=trace)
+
+    def _mark_of(self, secret: str) -> str:
+        """So that a flow has one parameter for a password that is typed twice, and two for two passwords."""
+        if len(self._marks) >= MOST_SECRETS:
+            self._marks.clear()
+        return self._marks.setdefault(secret, UNNAMED + os.urandom(4).hex())
 
     def scrubbed(self, record: bytes) -> bytes:
         """From JSON to JSON. Most records have nothing to hide, which one search of the whole tells."""

@@ -8,6 +8,7 @@ from msgspec import Struct
 from ...shared.traces import Trace
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+UNNAMED = "?"
 OK = "ok"
 EVENT = "event"
 CANCELLED = "cancelled"
@@ -21,7 +22,7 @@ class Part(Struct, kw_only=True, omit_defaults=True):
     tool: str
     arguments: dict[str, Any] = {}
     secret_names: dict[int, str] = {}
-    """Of those typed values, by their place among the step's, that were named secrets."""
+    """Of masked values, by their place among those typed. One with no name has `UNNAMED` and a random mark."""
     trace: Trace | None = None
     """None if no worker has begun it, or none has lived to tell."""
     reply: str = ""

@@ -1,6 +1,7 @@
 """Other people's programs, installed once under `.cache/`."""
 
 import hashlib
+import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -57,3 +58,8 @@ def from_pypi(*packages):
         yield ["uv", "pip", "install", "--compile-bytecode", *python, folder / "venv", *packages]
 
     return installed(packages, commands) / "venv/bin/python"
+
+
+def playwright_for_node():
+    """A `node_modules` folder with the Playwright that Python's own is built on."""
+    return from_npm(f"playwright@{importlib.metadata.version('playwright')}")

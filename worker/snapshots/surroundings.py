@@ -14,9 +14,10 @@ TOGGLE_ROLES = {"checkbox", "radio", "switch"}
 CELL_ROLES = {"cell", "gridcell", "rowheader", "columnheader"}
 DIALOG_ROLES = {"dialog", "alertdialog"}
 RECORD_ROLES = {"row", "listitem", "option", "treeitem", "article"}
-_TABLE_ROLES = {"table", "grid", "treegrid"}
+TABLE_ROLES = {"table", "grid", "treegrid"}
 _NO_LABELS = {"button", "menuitem", "img", *FIELD_ROLES, *TOGGLE_ROLES}
 """What a record offers, or has been given, does not say which record it is."""
+_NO_NEIGHBOURS = {*_NO_LABELS, "status", "alert", "log", "timer", "tooltip"}
 MOST_RECORD_LINES = 200
 MOST_NEIGHBOURS = 30
 
@@ -78,6 +79,8 @@ class Surroundings:
     def records(self, index: int) -> list[int]:
         """Those with a label that hold the line or are it, nearest first."""
         around = (index, *self.ancestors(index))
+        if any(self.lines[each].role == "columnheader" for each in around):
+            return []
         return [each for each in around if self._is_record(each) and self.labels(each)]
 
     def _is_record(self, index: int) -> bool:
@@ -105,7 +108,7 @@ class Surroundings:
             if line.role in _NO_LABELS or (index > record and line.role == role and role in RECORD_ROLES):
                 index = end_of(lines, index)
                 continue
-            if words_of(line):
+            if any(map(str.isalnum, words_of(line))):
                 yield index
             index += 1
 
@@ -115,15 +118,13 @@ class Surroundings:
 
     def headers(self, index: int) -> list[str]:
         """Of the table that holds the line."""
-        table = self._nearest(index, _TABLE_ROLES)
+        table = self._nearest(index, TABLE_ROLES)
         if table is None:
             return []
         if table not in self._headers:
             start = range(table, min(table + MOST_RECORD_LINES, len(self.lines)))
             first = next((each for each in start if self.lines[each].role == "columnheader"), None)
-            row = (
-                None if first is None or self._nearest(first, _TABLE_ROLES) != table else self._nearest(first, {"row"})
-            )
+            row = None if first is None or self._nearest(first, TABLE_ROLES) != table else self._nearest(first, {"row"})
             self._headers[table] = [] if row is None else [self._header(cell) for cell in self._cells(row)]
         return self._headers[table]
 
@@ -164,22 +165,33 @@ class Surroundings:
         return headings
 
     def words_before(self, index: int) -> str:
-        return self._nearest_text(range(index - 1, -1, -1))
+        return self._nearest_text(index, range(index - 1, -1, -1))
 
     def words_after(self, index: int) -> str:
-        return self._nearest_text(range(end_of(self.lines, index), len(self.lines)))
+        return self._nearest_text(index, range(end_of(self.lines, index), len(self.lines)))
 
-    def _nearest_text(self, indexes: range) -> str:
+    def _nearest_text(self, start: int, indexes: range) -> str:
         """Other controls, and their options, may stand between a label and its field."""
+        takes_links = self.lines[start].role not in FIELD_ROLES
         for index in itertools.islice(filter(self._is_no_option, indexes), MOST_NEIGHBOURS):
             line = self.lines[index]
-            is_text = line.role in ("link", "generic") or not line.flags & CONTROL
-            if is_text and has_letters(words_of(line)) and self._nearest(index, _NO_LABELS) is None:
+            is_text = (takes_links and line.role in ("link", "generic")) or not line.flags & CONTROL
+            if is_text and has_letters(words_of(line)) and self._nearest(index, _NO_NEIGHBOURS) is None:
                 return words_of(line)
         return ""
 
     def _is_no_option(self, index: int) -> bool:
         return self.lines[index].role != "option"
+
+    def siblings(self, index: int, most: int) -> list[int]:
+        """The first of them, itself included."""
+        lines = self.lines
+        found: list[int] = []
+        sibling = self._parents[index] + 1
+        while sibling < len(lines) and lines[sibling].depth == lines[index].depth and len(found) < most:
+            found.append(sibling)
+            sibling = end_of(lines, sibling)
+        return found
 
     def leads_its_siblings(self, index: int) -> bool:
         return self._parents[index] == index - 1

@@ -1,5 +1,6 @@
 """From a line of an outline to the words that point it out, and back."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from .surroundings import (
     DIALOG_ROLES,
     FIELD_ROLES,
     RECORD_ROLES,
+    TABLE_ROLES,
     TOGGLE_ROLES,
     Surroundings,
     any_hint_of,
@@ -19,6 +21,7 @@ from .surroundings import (
 )
 
 MOST_LABELS = 8
+_FILE_OR_ADDRESS = re.compile(r"[^\W\d][.@/][^\W\d]")
 _MERE_BOXES = {"generic", "paragraph", "text"}
 """Which of these holds some words depends on the wrappers."""
 _COLLECTIONS = {"table", "grid", "treegrid", "list", "tree", "code", "main", "region", "form", "group", "tabpanel"}
@@ -116,21 +119,25 @@ def describe(page: Surroundings, index: int, *, is_read: bool = False) -> Aim:
     target = _bare(page, index, by_words=not is_read)
     alike = _alike(page, target)
     target = _told_apart(page, index, _anchored(page, index, target, is_read), alike, is_read)
-    if is_read and target.nth and page.first_words(index) and page.lines[index].role not in _COLLECTIONS:
-        return describe(page, index)
     line = page.lines[index]
     aim = Aim(target=target, frames=page.frames(index))
-    if is_read and line.role in _MERE_BOXES and not line.name:
-        aim = replace(aim, words=start_of(line.text))
+    if is_read and line.role not in _COLLECTIONS | CELL_ROLES and not target.name:
+        aim = replace(aim, words=start_of(words_of(line)))
     if not target.record:
         return aim
     own = page.records(index)[0]
-    others = {record for twin in alike for record in page.records(twin)[:1]} - {own}
-    taken = {words_of(page.lines[each]) for record in others for each in page.labels(record)}
+    labels = _labels(page, own, index)
+    texts = {text for _, text in labels}
+    elsewhere = (each for each, other in enumerate(page.lines) if (other.name or other.text) in texts)
+    taken: set[str] = set()
+    for each in elsewhere:
+        words = words_of(page.lines[each])
+        if words not in taken and page.records(each)[:1] not in ([], [own]):
+            taken.add(words)
     needs_columns = target.column or target.record_labels[0][1] in taken
     return replace(
         aim,
-        other_labels=[label for label in _labels(page, own, index)[1:] if label[1] not in taken and not target.nth],
+        other_labels=[label for label in labels[1:] if label[1] not in taken and not target.nth],
         record_role=page.lines[own].role,
         headers=page.headers(own) if needs_columns else [],
     )
@@ -140,6 +147,10 @@ def _bare(page: Surroundings, index: int, *, by_words: bool) -> FlowTarget:
     line = page.lines[index]
     if line.role in _NAMED_BY_CONTENT and not by_words:
         return FlowTarget(role=line.role)
+    for record in page.records(index)[:1] if line.role == "button" and line.name else ():
+        if page.lines[record].role in RECORD_ROLES and _names_its_record(page, index, record):
+            # Many a list makes a button only of the item that would get the focus.
+            return FlowTarget(text=start_of(line.name), within={page.lines[record].role: ""})
     if line.name:
         return FlowTarget(role=line.role, name=start_of(line.name))
     if not by_words or line.role in _COLLECTIONS or not page.first_words(index):
@@ -162,13 +173,14 @@ def _anchored(page: Surroundings, index: int, target: FlowTarget, is_read: bool)
     target = replace(target, frame=next(iter(page.frame_names(index)), ""))
     for around in (page.lines[each] for each in page.ancestors(index)):
         if around.role in DIALOG_ROLES:
-            target = replace(target, within={around.role: start_of(around.name)})
+            target = replace(target, within={around.role: start_of(around.name), **target.within})
             break
     for record in page.records(index)[:1]:
-        is_label = index <= page.labels(record)[0] < end_of(page.lines, index)
         is_form_group = page.lines[record].role not in RECORD_ROLES and line.role in FIELD_ROLES | TOGGLE_ROLES
-        if not (is_label or (is_form_group and line.name)):
+        if not (_names_its_record(page, index, record) or (is_form_group and line.name)):
             target = target.with_record(_labels(page, record, index)[:1])
+    if line.role == "button" and not (target.record or target.within) and _is_in_lone_card(page, index):
+        target = replace(target, heading=start_of(page.heading(index)))
     if target.name or target.text:
         return target
     if target.record:
@@ -177,6 +189,32 @@ def _anchored(page: Surroundings, index: int, target: FlowTarget, is_read: bool)
         hint = any_hint_of(line)
         return replace(target, hint=hint) if hint else _with_neighbour(page, index, target, index)
     return target
+
+
+def _is_in_lone_card(page: Surroundings, index: int) -> bool:
+    """With no twin it is not known as a record. It has a minor heading just above, and is no form."""
+    for line in reversed(page.lines[max(0, index - MOST_LABELS) : index]):
+        if line.role == "heading":
+            return not page.records(index) and not any(f"[level={level}]" in line.states for level in (1, 2))
+        if line.role in FIELD_ROLES | TOGGLE_ROLES:
+            break
+    return False
+
+
+def _names_its_record(page: Surroundings, index: int, record: int) -> bool:
+    """As a title does, or a button that leads its row and is called after it, such as one for a file."""
+    line = page.lines[index]
+    label = page.labels(record)[0]
+    if index <= label < end_of(page.lines, index) or words_of(page.lines[label]) == words_of(line) != "":
+        return True
+    if index > label or line.role != "button":
+        return False
+    offset = index - record
+    leads = [
+        page.lines[each + offset] for each in page.siblings(record, MOST_LABELS) if each + offset < len(page.lines)
+    ]
+    names = [each.name for each in leads if each.role == line.role]
+    return len(set(names)) == len(names) and (len(names) > 2 or bool(_FILE_OR_ADDRESS.search(line.name)))
 
 
 def _with_neighbour(page: Surroundings, index: int, target: FlowTarget, first_twin: int) -> FlowTarget:
@@ -210,6 +248,8 @@ def _refinements(
         is_place = line.role in _LANDMARKS or (line.name and line.role not in RECORD_ROLES | CELL_ROLES)
         if is_place and line.role not in target.within and line.role != "iframe":
             yield replace(target, within={**target.within, line.role: start_of(line.name)})
+    if page.lines[index].role in TABLE_ROLES and page.headers(index):
+        yield replace(target, text=start_of(page.first_words(index)))
     yield replace(target, column=page.column(index))
     records = page.records(index)
     labels = target.record_labels or (_labels(page, records[0], index if is_read else None)[:1] if records else [])

@@ -42,8 +42,9 @@ def _faults(expected: Expectation, effect: Effect) -> Iterator[Phrase]:
         yield phrase("a dialog says {message:q300}", message=effect.dialog)
     if effect.status and effect.status >= 400 and "error_page" not in expected.allows:
         yield phrase("the page has HTTP status {status}", status=effect.status)
-    for request in _listed_requests(expected, effect):
-        if (request.status or 0) >= 400:
+    last_tries = {(request.method, request.url): request for request in effect.requests}
+    for request in last_tries.values():
+        if (request.status or 0) >= 400 and "failed_request" not in expected.allows:
             template = "{method} {url:150} was answered with status {status}"
             yield phrase(template, method=request.method, url=request.url, status=request.status or 0)
     if effect.holds_other and "other_text" not in expected.allows:
@@ -75,8 +76,7 @@ def _lacks(step: Step, tab: Tab | None, expected: Expectation, effect: Effect) -
         yield phrase("no tab has opened")
     if expected.changes and not effect.has_changed:
         yield phrase("the page has not changed")
-    is_only_sign = not (expected.url or expected.shows or expected.dialog is not None)
-    if expected.sends and is_only_sign and not any(each.status for each in _listed_requests(expected, effect)):
+    if expected.sends and not any(each.status for each in _listed_requests(expected, effect)):
         yield phrase("no answer came to {requests:150}", requests=[*map(readable, expected.sends)])
 
 
@@ -88,9 +88,8 @@ async def check_expectation(step: Step, expected: Expectation) -> None:
         effect = step.tracer.effect()
         faults = list(_faults(expected, effect))
         lacks = list(_lacks(step, tab, expected, effect))
-        is_answered = all(each.status or each.failed for each in _listed_requests(expected, effect))
         is_over = time.monotonic() > give_up or effect.dialog is not None
-        if not (faults or lacks) and (is_answered or is_over):
+        if not (faults or lacks):
             return
         if faults or is_over:
             problems: list[str | Phrase] = [*faults, *lacks]

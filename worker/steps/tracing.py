@@ -144,6 +144,8 @@ class Tracer:
         index = view.index_of(target.whole or target.key)
         if index is not None:
             aim = describe(surroundings_of(target.tab), index, is_read=isinstance(self._tool, _READERS))
+            if isinstance(self._tool, _READERS):
+                aim = replace(aim, selector=target.selector)
             if target.whole:
                 aim = replace(aim, target=replace(aim.target, part=target.part))
             if isinstance(self._tool, _CLICKS):

@@ -16,7 +16,7 @@ SCRIPT = Path(__file__).parents[3] / "tests/apps/django_admin.py"
 QUERIES = {
     "sessions": "select count(*) from django_session",
     "users": "select username from auth_user order by 1",
-    "details": "select first_name || ' ' || email || ' ' || is_staff from auth_user where username = 'jürgen'",
+    "details": "select first_name || ' ' || email || ' ' || is_staff from auth_user where username != 'ada'",
     "groups": "select name from auth_group order by 1",
     "memberships": "select name from auth_user_groups join auth_group on group_id = auth_group.id order by 1",
     "rights": "select codename from auth_user_user_permissions join auth_permission on permission_id = auth_permission.id",
