@@ -23,7 +23,7 @@ COUNTER = '<button onclick="out.textContent = `Pressed ${++window.presses}`">Go<
 ROW = '<tr><td>Item {0}<td>{0}<td><button onclick="out.textContent = `Pressed ${{++presses}}`">Edit</button>'
 TABLE = f"{COUNTER}<table><tr><th>Name<th>Count<th>Action{''.join(map(ROW.format, range(500)))}</table>"
 PAUSE_SECONDS = 0.1
-"""As an agent's, but far shorter. With none, a step would also wait for the picture of the one before."""
+"""As an agent's, but far shorter. With none, a step shares the cores with the picture of the one before."""
 
 
 def fill_history(bed: Bed) -> None:
@@ -63,6 +63,7 @@ async def measure(bed: Bed, site: Site) -> None:
         ("evaluate", "small", "Go", "browser_evaluate", lambda *_: {"function": "() => 1 + 1"}),
         ("click in one of 500 rows", "table", "Item 250", "browser_click", lambda ref, _: {"ref": ref}),
     ]
+    cases += [(f"{title}, with no pause", *rest) for title, *rest in (cases[0], cases[2])]
     print("| step | off, ms | steps | pictures |\n|---|---|---|---|")
     for title, page, name, tool, arguments in cases:
         refs = {}
@@ -70,12 +71,14 @@ async def measure(bed: Bed, site: Site) -> None:
             await line.call("browser_navigate", url=pages[page])
             refs[mode] = await ref_of(line, name)
         times = {mode: [] for mode in MODES}
-        for turn in range(120):
+        for turn in range(15):
             for mode, line in lines.items():
-                started = time.perf_counter()
-                await line.call(tool, **arguments(refs[mode], turn))
-                times[mode].append(time.perf_counter() - started)
-                await asyncio.sleep(PAUSE_SECONDS)
+                await asyncio.sleep(0.5)  # For the last pictures.
+                for number in range(10):
+                    started = time.perf_counter()
+                    await line.call(tool, **arguments(refs[mode], f"{turn} {number}"))
+                    times[mode].append(time.perf_counter() - started)
+                    await asyncio.sleep(0 if "no pause" in title else PAUSE_SECONDS)
         off, *others = (statistics.median(times[mode][20:]) for mode in MODES)
         print(f"| {title} | {off * 1000:.1f} | {' | '.join(f'{each / off:.2f}' for each in others)} |", flush=True)
     for line in lines.values():

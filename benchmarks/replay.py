@@ -48,7 +48,7 @@ TALLY = """for (const type of ["pointerdown", "input"]) addEventListener(type, (
   const row = control.closest("tr, [role=row]");
   const words = (node) => (node?.ariaLabel || node?.textContent || "").trim().slice(0, 60);
   const isField = type === "input" || control.matches("input, textarea, select, [contenteditable], [role=combobox]");
-  const entry = { type, place: place.join("/"), words: isField ? control.ariaLabel ?? "" : words(control), row: words(row) };
+  const entry = { type, place: place.join("/"), words: isField ? control.ariaLabel ?? "" : words(target) || words(control), row: words(row) };
   sessionStorage.tally = JSON.stringify([...JSON.parse(sessionStorage.tally ?? "[]"), entry]);
 }, true);"""
 

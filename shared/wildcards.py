@@ -1,5 +1,6 @@
 """Comparing a page's words with those of a flow, in which some are left open."""
 
+import functools
 import re
 import unicodedata
 
@@ -9,9 +10,14 @@ LONGEST_WORDS = 200
 _WORD_AFTER_ANY = re.compile(rf"{ANY}\s+([^\W\d_]{{3,}})")
 
 
+@functools.lru_cache(maxsize=2**14)
+def _plain(text: str) -> str:
+    return "".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
 def plain(text: str) -> str:
     """Case and spacing are a matter of style sheets and wrappers."""
-    return "".join(unicodedata.normalize("NFC", text).casefold().split())
+    return _plain(text) if len(text) <= LONGEST_WORDS else _plain.__wrapped__(text)
 
 
 def start_of(text: str) -> str:

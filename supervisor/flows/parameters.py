@@ -124,7 +124,12 @@ class Parameters:
             text = text.replace(name, ANY)
         echoes = self._echoes()
         worded = {value: name for value, name in echoes.items() if _is_telling(value) and any(map(str.isalpha, value))}
+        for value in [value for value in worded if self._has_namesake(value)]:  # It may be the value, or may not.
+            text = re.sub(_as_words(value), ANY, text, flags=re.IGNORECASE)
         return self._with_placeholders(text, worded, opens_numbers=True)
+
+    def _has_namesake(self, value: str) -> bool:
+        return any(re.search(_as_words(value), name, re.IGNORECASE) for name in self._namesakes)
 
     def echo_in(self, text: str) -> bool:
         return self.in_target(text) != self._with_placeholders(text, {}, opens_numbers=False)

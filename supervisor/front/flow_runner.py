@@ -210,7 +210,8 @@ class _Running:
         )
         run.url = data.get("url") or run.url
         if result.code:
-            self._after_failure(step, result.code, FleetError.parse(result.text).message, has_begun=has_begun)
+            problem = FleetError.parse(result.text).message.partition("\n### Page")[0]  # The page is shown once.
+            self._after_failure(step, result.code, problem, has_begun=has_begun)
         elif step.name and only_reads and run.was_restored and not await self._page_is_as_it_was():
             problem = "The page was loaded anew, and may no longer show what was to be extracted."
             self._after_failure(step, Code.STATE_LOST, problem, has_begun=False)

@@ -37,6 +37,10 @@ def _pieces(lines: Iterable[Line]) -> Iterable[str]:
             yield line.text
 
 
+def _among(lines: Sequence[Line], words: set[str]) -> set[str]:
+    return set(_pieces([line for line in lines if line.name in words or line.text in words])) if words else set()
+
+
 def _kind_of(page: Surroundings, index: int) -> Shown | None:
     line = page.lines[index]
     around = [line, *(page.lines[each] for each in page.ancestors(index))]
@@ -78,11 +82,14 @@ def effect_between(before: Sequence[Line], page: Surroundings) -> Effect:
     new = after[start : len(after) - end]
     if [line.content for line in old] == [line.content for line in new]:
         return Effect()
-    known = set(_pieces(before))
-    fresh = [index for index, line in enumerate(new, start) if not known.issuperset(_pieces([line]))]
+    old_words = set(_pieces(old))
+    new_words = set(_pieces(new))
+    elsewhere = _among([*after[:start], *after[len(after) - end :]], old_words ^ new_words)
+    came = new_words - old_words - elsewhere
+    fresh = [index for index, line in enumerate(new, start) if line.name in came or line.text in came]
     shown = _shown(page, fresh, old)
-    present = set(_pieces(after))
-    gone = [each for each in _pieces(old[:MOST_LINES_WEIGHED]) if each not in present and has_letters(each)]
+    went = old_words - new_words - elsewhere
+    gone = [each for each in _pieces(old[:MOST_LINES_WEIGHED]) if each in went and has_letters(each)]
     has_complaint = any(each.kind == "alert" for each in shown) or bool(_invalid_fields(new) - _invalid_fields(old))
     return Effect(
         has_changed=True, shown=shown, gone=[*map(start_of, gone[:MOST_OF_A_KIND])], has_complaint=has_complaint

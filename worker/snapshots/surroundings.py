@@ -45,21 +45,26 @@ class Surroundings:
         """`frame_urls` is by the key of each line that holds a frame."""
         self.lines = lines
         self._frame_urls = frame_urls
+        self._parents: dict[int, int] = {}
         self._labels: dict[int, list[int]] = {}
         self._headers: dict[int, list[str]] = {}
 
-    @functools.cached_property
-    def _parents(self) -> list[int]:
-        parents: list[int] = []
-        latest = {-1: -1}
-        for index, line in enumerate(self.lines):
-            parents.append(latest.get(line.depth - 1, -1))
-            latest[line.depth] = index
-        return parents
+    def _parent(self, index: int) -> int:
+        """-1 at the top. Few lines are asked about, so none is worked out beforehand."""
+        parents = self._parents
+        if index not in parents:
+            lines = self.lines
+            depth = lines[index].depth
+            parents[index] = -1
+            for earlier in range(index - 1, -1, -1) if depth else ():
+                if lines[earlier].depth <= depth and (lines[earlier].depth < depth or earlier in parents):
+                    parents[index] = earlier if lines[earlier].depth < depth else parents[earlier]
+                    break
+        return parents[index]
 
     def ancestors(self, index: int) -> Iterator[int]:
         """Nearest first."""
-        while (index := self._parents[index]) >= 0:
+        while (index := self._parent(index)) >= 0:
             yield index
 
     def _nearest(self, index: int, roles: set[str]) -> int | None:
@@ -187,11 +192,11 @@ class Surroundings:
         """The first of them, itself included."""
         lines = self.lines
         found: list[int] = []
-        sibling = self._parents[index] + 1
+        sibling = self._parent(index) + 1
         while sibling < len(lines) and lines[sibling].depth == lines[index].depth and len(found) < most:
             found.append(sibling)
             sibling = end_of(lines, sibling)
         return found
 
     def leads_its_siblings(self, index: int) -> bool:
-        return self._parents[index] == index - 1
+        return self._parent(index) == index - 1

@@ -1,12 +1,13 @@
 """From a line of an outline to the words that point it out, and back."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from ...shared.traces import Aim, FlowTarget
-from ...shared.wildcards import fits, matches, plain, start_of
+from ...shared.wildcards import ANY, fits, matches, plain, start_of
 from .outline import CONTROL, end_of
 from .surroundings import (
     CELL_ROLES,
@@ -33,7 +34,29 @@ _LANDMARKS = {"main", "navigation", "banner", "contentinfo", "complementary", "s
 def matching(page: Surroundings, target: FlowTarget, among: list[int] | None = None) -> list[int]:
     """The lines that fit, whatever `nth` says."""
     candidates = _alike(page, target) if among is None else among
+    if target.record and len(candidates) > MOST_LABELS:
+        candidates = _near_label(page, target.record_labels[0][1], candidates)
     return [index for index in candidates if _stands_right(page, target, index)]
+
+
+def _near_label(page: Surroundings, label: str, candidates: list[int]) -> list[int]:
+    """This spares reading each row of a long table."""
+    near: set[int] = set()
+    for index in _with_words(page, label):
+        records = page.records(index)
+        start, end = (records[-1], end_of(page.lines, records[-1])) if records else (index, index + MOST_LABELS + 1)
+        near.update(candidates[bisect_left(candidates, start) : bisect_left(candidates, end)])
+    return sorted(near)
+
+
+def _with_words(page: Surroundings, text: str) -> list[int]:
+    wanted = plain(text)
+    words = [line.name or line.text for line in page.lines]
+    if ANY in wanted:
+        fitting = {each for each in set(words) if each and fits(wanted, plain(each))}
+    else:
+        fitting = {each for each in set(words) if plain(each) == wanted}
+    return [index for index, each in enumerate(words) if each in fitting and words_of(page.lines[index])]
 
 
 def _alike(page: Surroundings, target: FlowTarget) -> list[int]:
@@ -42,7 +65,7 @@ def _alike(page: Surroundings, target: FlowTarget) -> list[int]:
     if target.role:
         found = [index for index, line in enumerate(lines) if line.role == target.role and line.takes_ref]
     else:
-        found = [index for index, line in enumerate(lines) if line.key > 0 and not line.note]
+        found = _with_words(page, target.name or target.text)
     if target.name:
         wanted = plain(target.name)
         names = {name for name in {lines[index].name for index in found} if name and fits(wanted, plain(name))}
@@ -52,15 +75,13 @@ def _alike(page: Surroundings, target: FlowTarget) -> list[int]:
     if target.text and target.role:
         found = [index for index in found if matches(target.text, page.first_words(index))]
     elif target.text:
-        found = _holders(page, target.text, found)
+        found = _holders(page, found)
     return found
 
 
-def _holders(page: Surroundings, text: str, indexes: list[int]) -> list[int]:
-    """The innermost elements that have these words."""
+def _holders(page: Surroundings, found: list[int]) -> list[int]:
+    """The innermost elements that hold these lines."""
     lines = page.lines
-    wanted = plain(text)
-    found = [index for index in indexes if (words := words_of(lines[index])) and fits(wanted, plain(words))]
     owners = sorted({index if lines[index].takes_ref else next(page.ancestors(index), -1) for index in found} - {-1})
     following = [*owners[1:], len(lines)]
     return [index for index, later in zip(owners, following, strict=False) if later >= end_of(lines, index)]

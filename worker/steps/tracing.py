@@ -1,8 +1,10 @@
 """Noting what each step of a call was aimed at, and what came of it."""
 
+import asyncio
 import contextlib
+import functools
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 
 from msgspec.structs import replace
 
@@ -21,6 +23,8 @@ from .focus import Focus
 from .report import Report
 from .targets import Target, surroundings_of
 
+DESCRIBING_DELAY = 0.002
+"""On a long page that takes milliseconds, so it is done while the browser is at work on the step."""
 _READERS = (browser.Read, browser.Evaluate, browser.Screenshot, devtools.EvaluateScript, devtools.TakeScreenshot)
 _CLICKS = (browser.Click, devtools.Click)
 Given = tuple[str, str]
@@ -43,6 +47,35 @@ def _typed_by(tool: Tool) -> Sequence[str | None]:
             return []
 
 
+def _line_of(lines: Sequence[Line], target: Target) -> int | None:
+    key = target.whole or target.key
+    return next((index for index, line in enumerate(lines) if line.key == key), None)
+
+
+def _state_in(lines: Sequence[Line], target: Target) -> str | None:
+    index = _line_of(lines, target)
+    return None if index is None else effects.state_of(lines[index])
+
+
+def _aim_at(page: Surroundings, target: Target, shown: Line | None, *, is_read: bool) -> Aim:
+    """`shown` is the line of its ref, as the caller last saw it."""
+    index = _line_of(page.lines, target)
+    if index is None and shown:
+        return Aim(target=FlowTarget(role=shown.role, name=shown.name, text="" if shown.name else shown.text))
+    if index is None:
+        return Aim(target=FlowTarget(selector=target.selector))
+    aim = describe(page, index, is_read=is_read)
+    return replace(aim, target=replace(aim.target, part=target.part), selector=target.selector if is_read else "")
+
+
+def _completed(aim: Aim, facts: dict[str, object]) -> Aim:
+    aim = replace(aim, **facts)
+    is_of_card = aim.privacy == "public" and is_printed_on_cards(
+        f"{aim.target.name} {aim.target.hint} {aim.target.after}"
+    )
+    return replace(aim, privacy="card") if is_of_card else aim
+
+
 class Tracer:
     def __init__(self, session: BrowsingSession, focus: Focus, report: Report, *, is_on: bool) -> None:
         self._session = session
@@ -55,9 +88,11 @@ class Tracer:
     def _begin(self, tool: Tool | None) -> None:
         tab = self._focus.current
         self._tool = tool
-        self._aims: dict[Given, Aim] = {}
+        self._aims: dict[Given, tuple[Callable[[], Aim], dict[str, object]]] = {}
+        """What describes each element, and what has been learnt of it since."""
         self._latest = ("", "")
-        self._clicked: tuple[Tab, Line] | None = None
+        self._clicked: tuple[Target, Sequence[Line]] | None = None
+        """With the page as it was."""
         self._focus_privacy: Privacy = "unknown"
         self._holds_other = False
         self._lines_before = {each: each.view.lines for each in self._session.tabs.strip}
@@ -90,7 +125,7 @@ class Tracer:
                 url_before=self._url_before,
                 url=tab.url if tab else "",
                 tab=tab_index,
-                aims=list(self._aims.values()),
+                aims=[_completed(describing(), facts) for describing, facts in self._aims.values()],
                 focus_privacy=self._focus_privacy,
                 namesakes=effects.namesakes(Surroundings(before, {}), typed),
                 effect=self.effect(),
@@ -124,51 +159,39 @@ class Tracer:
 
     def clicked_state(self) -> str | None:
         """None if the element has left the page."""
-        if not self._clicked:
-            return None
-        tab, before = self._clicked
-        index = tab.view.index_of(before.key)
-        return None if index is None else effects.state_of(tab.view.lines[index])
+        return self._clicked and _state_in(self._clicked[0].tab.view.lines, self._clicked[0])
 
     def _new_state(self) -> str:
         state = self.clicked_state()
-        return state if state and self._clicked and state != effects.state_of(self._clicked[1]) else ""
+        before = state and self._clicked and _state_in(self._clicked[1], self._clicked[0])
+        return state if state and before and state != before else ""
 
     def found(self, target: Target, ref: str | None, element: str | None) -> None:
         self._latest = (ref or "", element or "")
         if not self.is_on:
             return
-        view = target.tab.view
+        page = surroundings_of(target.tab)
         if not self._aims:  # The search may have read the page anew.
-            self._lines_before[target.tab] = view.lines
-        index = view.index_of(target.whole or target.key)
-        if index is not None:
-            aim = describe(surroundings_of(target.tab), index, is_read=isinstance(self._tool, _READERS))
-            if isinstance(self._tool, _READERS):
-                aim = replace(aim, selector=target.selector)
-            if target.whole:
-                aim = replace(aim, target=replace(aim.target, part=target.part))
-            if isinstance(self._tool, _CLICKS):
-                self._clicked = (target.tab, view.lines[index])
-        elif line := self._session.refs.shown_as(as_ref(ref or "") or ""):
-            aim = Aim(target=FlowTarget(role=line.role, name=line.name, text="" if line.name else line.text))
-        else:
-            aim = Aim(target=FlowTarget(selector=target.selector))
-        self._aims[self._latest] = replace(aim, ref=ref or "", element=element or "")
+            self._lines_before[target.tab] = target.tab.view.lines
+        shown = self._session.refs.shown_as(as_ref(ref or "") or "")
+        is_read = isinstance(self._tool, _READERS)
+        describing = functools.cache(lambda: _aim_at(page, target, shown, is_read=is_read))
+        asyncio.get_running_loop().call_later(DESCRIBING_DELAY, describing)
+        self._aims[self._latest] = (describing, {"ref": ref or "", "element": element or ""})
+        if isinstance(self._tool, _CLICKS):
+            self._clicked = (target, page.lines)
 
     def _amend(self, **changes: object) -> None:
         if self._latest in self._aims:
-            self._aims[self._latest] = replace(self._aims[self._latest], **changes)
+            self._aims[self._latest][1].update(changes)
 
     def field_is(self, kind: str) -> None:
         self._amend(kind="" if kind == "text" else kind)
 
     def prepared(self, facts: Prepared) -> None:
         """Of the element that was found last, or of a part of it."""
-        aim = self._aims.get(self._latest)
-        if aim and aim.privacy in ("unknown", "public"):
-            words = f"{aim.target.name} {aim.target.hint} {aim.target.after}"
-            self._amend(privacy=facts.privacy or ("card" if is_printed_on_cards(words) else "public"))
+        if self._latest in self._aims and self._aims[self._latest][1].get("privacy", "public") == "public":
+            self._amend(privacy=facts.privacy or "public")
 
     def field_filled(self) -> Given:
         self._amend(is_filled=True)
