@@ -170,7 +170,7 @@ async def measure(name: str, browser: str, folder: Path, same_values: bool, scri
             file = folder / f"flow.{script}"
             file.write_text(file.read_text().replace(origin, copy.running.origin))
             status, said = await run_script(file, values, browser)
-            print(f"{app.title}: {'stopped: ' + said[-700:] if status else 'finished'}", flush=True)
+            print(f"{app.title}: {'stopped: ' + said[-500:] if status else 'finished'}", flush=True)
             return not status, True
         sets = [f"--set={key}={value}" for key, value in values.items()]
         status, said = await copy.command(

@@ -128,10 +128,11 @@ def test_rows_are_read_as_spreadsheets_save_them(tmp_path, content):
         ('Name,Home town\n"Ada,Oslo\nBo,Lima\n', "line 2"),
         ("Name,name\nAda,Bo\n", "two columns"),
         ("Name,Home town\n", "no row"),
+        ("Name,Home town\nЮлия,Шуя\n", "--encoding"),
     ],
 )
 def test_rows_that_are_in_doubt_are_refused(tmp_path, content, cause):
-    (tmp_path / "rows.csv").write_text(content)
+    (tmp_path / "rows.csv").write_text(content, "cp1251")
     with pytest.raises(FleetError, match=cause):
         read_rows(tmp_path / "rows.csv", FLOW, set(), None)
 

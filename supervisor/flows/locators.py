@@ -69,7 +69,8 @@ class Locators:
         if target.text:
             return call(found, "filter", has_text=self.pattern(target.text))
         if target.role == "textbox" and not target.name:
-            return call(found, "or_", call(scope, "locator", "[contenteditable=true]"))
+            unnamed = call(scope, "get_by_role", "textbox", name="", exact=True)
+            return call(unnamed, "or_", call(scope, "locator", "[contenteditable=true]"))
         return found
 
     def _frame(self, aim: Aim) -> Code:
@@ -103,7 +104,7 @@ class Locators:
                 scope = call(scope, "filter", has=self._by_text(self._cell(root, column, aim), text))
             if not is_plain:  # The innermost box that has both.
                 scope = language.member(call(scope, "filter", has=self._own(root, target)), "last")
-        is_record = labels and target.role == aim.record_role
+        is_record = labels and target.role == aim.record_role and target.role in _RECORD_ROLES
         cell = self._cell(scope, target.column, aim)
         is_cell = cell != scope and target.role in _CELL_ROLES
         found = scope if is_record else cell if is_cell else self._own(cell, target)
@@ -114,6 +115,18 @@ class Locators:
             found = self._by_text(found, target.part)
         return call(found, "nth", target.nth - 1) if target.nth else found
 
+    def _anchor(self, root: Code, template: str) -> Code:
+        """The words may be only one run of an element's text, or the label of a box."""
+        call = self._language.call
+        words, exact = self._words(template)
+        is_fixed = "{{" not in template
+        text = (
+            call(root, "locator", f"text={json.dumps(template, ensure_ascii=False)}")
+            if is_fixed
+            else self._by_text(root, template)
+        )
+        return call(text, "or_", call(root, "get_by_label", words, exact=exact))
+
     def _beside_words(self, root: Code, found: Code, target: FlowTarget) -> Code:
         language = self._language
         call = language.call
@@ -123,10 +136,10 @@ class Locators:
             hinted = call(root, "locator", f":is({marks}), :has(> :is({marks}))")
             return call(found, "and_", call(hinted, "or_", call(root, "get_by_label", self.text(target.hint))))
         if words := target.before:
-            anchor = language.member(self._by_text(root, words), "first")
+            anchor = language.member(self._anchor(root, words), "first")
             return language.member(call(found, "and_", call(anchor, "locator", "xpath=preceding::*|*")), "last")
         if not (target.after or target.heading):
             return found
-        anchor = self._by_text(root, target.after) if target.after else self._by_role(root, "heading", target.heading)
+        anchor = self._anchor(root, target.after) if target.after else self._by_role(root, "heading", target.heading)
         following = call(found, "and_", call(language.member(anchor, "first"), "locator", "xpath=following::*|.//*"))
         return following if target.nth else language.member(following, "first")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ LINES_BEFORE_HEADER = 20
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 """A few names are too little to tell other code pages apart, so those must be named."""
+_OTHER_SCRIPT = re.compile(r"[^\x00-\x7f]{4,}")
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ def _text_of(path: Path, encoding: str | None) -> tuple[str, list[str]]:
         ) from None
     if encoding or text.isascii() or (found or "").lower().startswith("utf"):
         return text, []
+    if odd := _OTHER_SCRIPT.search(text):
+        raise _refusal(f"{path} is not Unicode, and as {found} it has {quote(odd[0], 40)}. Give its --encoding.")
     sample = next(line for line in text.splitlines() if not line.isascii())
     return text, [f"{path} is read as {found}, which gives {quote(sample, 80)}. If that is wrong, give --encoding."]
 

@@ -15,6 +15,7 @@ from .languages import Code, Language
 from .locators import Locators
 
 _SECTION = re.compile(r"^@@(\w+) ?(\w*)\n", re.MULTILINE)
+_TOGGLES = ("checkbox", "radio", "switch")
 _HEIGHTS = {"on": 0.5, "before": 0.15, "after": 0.85}
 _SCROLL = """(element) => {
   const scrolls = (each) =>
@@ -60,14 +61,10 @@ class StepWriter:
                 return [call(PAGE, "go_back")]
             case "navigate_page":
                 return [call(PAGE, "reload" if given["type"] == "reload" else "go_forward")]
+            case "click" if given.keys() == {"target"} and given["target"].get("role") in _TOGGLES:
+                return [self._language.helper("tick", self._locator(given))]
             case "click":
-                is_toggle = given["target"].get("role") in ("checkbox", "radio", "switch")
-                # The input of a toggle often lies behind its own label.
-                options = {
-                    "button": given.get("button"),
-                    "modifiers": given.get("modifiers"),
-                    "force": is_toggle or None,
-                }
+                options = {"button": given.get("button"), "modifiers": given.get("modifiers")}
                 return [call(self._locator(given), "dblclick" if given.get("doubleClick") else "click", **options)]
             case "hover":
                 return [call(self._locator(given), "hover")]

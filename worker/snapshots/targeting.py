@@ -139,7 +139,7 @@ def describe(page: Surroundings, index: int, *, is_read: bool = False) -> Aim:
     """What `is_read` is wanted for its words, which will be others next time."""
     target = _bare(page, index, by_words=not is_read)
     alike = _alike(page, target)
-    target = _told_apart(page, index, _anchored(page, index, target, is_read), alike, is_read)
+    target = _told_apart(page, index, _anchored(page, index, target, is_read), alike)
     line = page.lines[index]
     aim = Aim(target=target, frames=page.frames(index))
     if is_read and line.role not in _COLLECTIONS | CELL_ROLES and not target.name:
@@ -181,9 +181,9 @@ def _bare(page: Surroundings, index: int, *, by_words: bool) -> FlowTarget:
     return FlowTarget(role=line.role, text=start_of(page.first_words(index)))
 
 
-def _labels(page: Surroundings, record: int, index: int | None = None) -> list[tuple[str, str]]:
+def _labels(page: Surroundings, record: int, index: int) -> list[tuple[str, str]]:
     """Without the words of the line at `index`."""
-    own = range(0) if index is None else range(index, end_of(page.lines, index))
+    own = range(index, end_of(page.lines, index))
     found = [each for each in page.labels(record) if each not in own][:MOST_LABELS]
     return [(page.column(each), start_of(words_of(page.lines[each]))) for each in found]
 
@@ -247,10 +247,10 @@ def _with_neighbour(page: Surroundings, index: int, target: FlowTarget, first_tw
     return replace(target, after=start_of(page.words_before(index)))
 
 
-def _told_apart(page: Surroundings, index: int, target: FlowTarget, alike: list[int], is_read: bool) -> FlowTarget:
+def _told_apart(page: Surroundings, index: int, target: FlowTarget, alike: list[int]) -> FlowTarget:
     twins = matching(page, target, alike)
     while len(twins) > 1:
-        for narrower in _refinements(page, index, target, twins[0], is_read):
+        for narrower in _refinements(page, index, target, twins[0]):
             fewer = matching(page, narrower, twins)
             if index in fewer and len(fewer) < len(twins):
                 target = narrower
@@ -261,9 +261,7 @@ def _told_apart(page: Surroundings, index: int, target: FlowTarget, alike: list[
     return target
 
 
-def _refinements(
-    page: Surroundings, index: int, target: FlowTarget, first_twin: int, is_read: bool
-) -> Iterator[FlowTarget]:
+def _refinements(page: Surroundings, index: int, target: FlowTarget, first_twin: int) -> Iterator[FlowTarget]:
     """From what is likeliest to last."""
     for line in (page.lines[each] for each in page.ancestors(index)):
         is_place = line.role in _LANDMARKS or (line.name and line.role not in RECORD_ROLES | CELL_ROLES)
@@ -273,9 +271,12 @@ def _refinements(
         yield replace(target, text=start_of(page.first_words(index)))
     yield replace(target, column=page.column(index))
     records = page.records(index)
-    labels = target.record_labels or (_labels(page, records[0], index if is_read else None)[:1] if records else [])
+    labels = target.record_labels or (_labels(page, records[0], index)[:1] if records else [])
     if labels:
         yield target.with_record(labels)
+    elif records:  # It is all that its record says.
+        labels = [("", start_of(page.first_words(records[0])))]
+    if labels:
         outer = [label for record in records[1:] for label in _labels(page, record, index)[:1]]
         for label in [*outer, *_labels(page, records[0], index)]:
             yield target.with_record([*labels, label])
