@@ -37,6 +37,7 @@ from tasks.other_values import OTHER_VALUES, SECRETS
 from tasks.witness import Witness
 
 SESSION = "task"
+LONGEST_SECONDS = 120
 TALLY = """for (const type of ["pointerdown", "input"]) addEventListener(type, (event) => {
   const [target] = event.composedPath();
   if (!event.isTrusted || !target.closest) return;
@@ -55,7 +56,11 @@ TALLY = """for (const type of ["pointerdown", "input"]) addEventListener(type, (
 
 async def run(*command: object, **options: Any) -> tuple[int, str]:
     process = await asyncio.create_subprocess_exec(*map(str, command), stdout=PIPE, stderr=STDOUT, **options)
-    said, _ = await process.communicate()
+    try:
+        said, _ = await asyncio.wait_for(process.communicate(), LONGEST_SECONDS)
+    except TimeoutError:
+        process.terminate()
+        said = b"It took too long."
     return await process.wait(), said.decode()
 
 

@@ -101,7 +101,11 @@ class Locators:
             is_plain = aim.record_role in _RECORD_ROLES
             scope = self._by_role(scope, aim.record_role) if is_plain else call(scope, "locator", "*")
             for column, text in labels:
-                scope = call(scope, "filter", has=self._by_text(self._cell(root, column, aim), text))
+                cell = self._cell(root, column, aim)
+                # A long label is often several elements, with no space between them.
+                is_long = len(text.split()) > 3
+                label = call(cell, "get_by_text", self.pattern(text)) if is_long else self._by_text(cell, text)
+                scope = call(scope, "filter", has=label)
             if not is_plain:  # The innermost box that has both.
                 scope = language.member(call(scope, "filter", has=self._own(root, target)), "last")
         is_record = labels and target.role == aim.record_role and target.role in _RECORD_ROLES
