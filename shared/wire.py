@@ -1,6 +1,6 @@
 """The messages between supervisor and worker. `channel.py` carries them."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
@@ -10,6 +10,7 @@ from .policy import Policy
 from .processes import ProcessId
 from .settings import ClientSettings, LogLevel
 from .traces import Expectation
+from .viewing import Gesture
 
 PROTOCOL = 5
 """A supervisor adopts only workers that speak its version of these messages."""
@@ -159,24 +160,6 @@ class Health(Struct, kw_only=True):
     browser_answers: bool
 
 
-class Picture(Struct, kw_only=True):
-    jpeg: bytes = b""
-    dialog: str = ""
-    shows_secret: bool = False
-
-
-class Gesture(Struct, kw_only=True):
-    """What a person does in the live view. A place is a share of the picture's width and height."""
-
-    kind: Literal["move", "down", "up", "wheel", "key", "text", "accept", "dismiss"]
-    x: float = 0
-    y: float = 0
-    button: Literal["left", "middle", "right"] = "left"
-    count: int = 1
-    delta: tuple[float, float] = (0, 0)
-    text: str = ""
-
-
 class Saved(Struct):
     name: str
     shown: str
@@ -231,6 +214,10 @@ class Call(Message, kw_only=True):
     is_traced: bool = False
     expected: Expectation | None = None
     """If it is a step of a flow."""
+    is_held: bool = False
+    """A person has taken over while it was on its way."""
+    is_for_viewer: bool = False
+    """It only brings the tabs back for a person. What there is to tell waits for the session's own next call."""
 
 
 class Join(Message):
@@ -251,8 +238,22 @@ class EndSeat(Message):
 
 class Peek(Message):
     session: str
+    tab: int | None = None
+    is_held: bool = False
+    """As in `Hold`, which lapses unless it is said again."""
     is_kept: bool = False
     """There is no such picture of a page that shows a secret."""
+
+
+class Glance(Message):
+    """Answered with each session's tabs."""
+
+
+class Hold(Message):
+    """Whether a person has the session, so that a batch waits before its next step."""
+
+    session: str
+    is_held: bool
 
 
 class Drive(Message):
@@ -270,7 +271,7 @@ class Close(Message):
     pass
 
 
-ToWorker = Launch | Adopt | Ping | Call | EndSeat | Peek | Drive | Shed | Close | Join | Abandon
+ToWorker = Launch | Adopt | Ping | Call | EndSeat | Peek | Glance | Hold | Drive | Shed | Close | Join | Abandon
 
 
 # From the worker.

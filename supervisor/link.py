@@ -133,6 +133,14 @@ class NotRunning(FleetError):
         super().__init__(Code.UNAVAILABLE, "No supervisor is running.")
 
 
+class Stopped(FleetError):
+    """By someone's wish, so the call is not sent again."""
+
+    def __init__(self) -> None:
+        problem = "The supervisor was stopped during this call, so its outcome is unknown."
+        super().__init__(Code.OUTCOME_UNKNOWN, f"{problem} `browserfleet history` shows how far it had come.")
+
+
 class Link:
     def __init__(self, connection: socket.socket, lines: BinaryIO, answer: Any) -> None:
         self.connection = connection
@@ -165,7 +173,9 @@ def connect(home: Home, hello: Hello, timeout: float | None = START_SECONDS) -> 
         raise FleetError(Code.UNAVAILABLE, f"The supervisor (pid {address.pid}) does not answer. {advice}") from None
     except OSError:
         pass
-    if not line.endswith(b"\n"):
+    if line == GOODBYE and hello.command == "call":
+        raise Stopped
+    if line == GOODBYE or not line.endswith(b"\n"):
         raise NotRunning
     answer = msgspec.json.decode(line, type=Answer)
     if answer.error:

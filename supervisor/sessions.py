@@ -13,6 +13,7 @@ import msgspec
 from ..shared.errors import Code, FleetError
 from .access.files import FileAccess
 from .access.handover import Handover
+from .activity import Activity
 from .history.session_log import SessionLog
 from .store import Store
 
@@ -50,8 +51,9 @@ class Session:
         self.last_instance_id: int | None = None
         self.instance_ids: set[int] = set()
         """Where it has a seat."""
-        self.handover = Handover()
         self.log = SessionLog(store.history, row.id, self.label, row.owner, is_new=is_new)
+        self.handover = Handover(self.log.note)
+        self.activity = Activity()
         self._registry = store.registry
         self._next_ref = row.ref_ceiling
         self._issuing: Counter[int] = Counter()

@@ -3,8 +3,10 @@ import re
 
 import mcp_types as types
 import pytest
-from browserfleet.supervisor.browsers import ensure_browser
+from browserfleet.supervisor.browsers import ensure_browser, find_browser
 from harness import Bed, Site
+from harness.console import Console
+from playwright.async_api import async_playwright
 
 
 def pytest_configure(config):
@@ -46,6 +48,30 @@ async def agent(connection, request):
     yield connection.named(name)
     ending = types.Request[dict, str](method="browserfleet/endSession", params={"session": name})
     await connection.client.session.send_request(ending, types.EmptyResult)
+
+
+@pytest.fixture(scope="module")
+async def browser():
+    """An operator's own."""
+    async with async_playwright() as driver:
+        browser = await driver.chromium.launch(executable_path=find_browser(os.environ["PATH"], prefer_shell=True))
+        yield browser
+        await browser.close()
+
+
+@pytest.fixture
+async def page(browser):
+    """Its end checks that no script of the page has thrown."""
+    async with await browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        errors = []
+        context.on("weberror", lambda thrown: errors.append(thrown.error))
+        yield await context.new_page()
+    assert errors == []
+
+
+@pytest.fixture
+def console(page):
+    return Console(page)
 
 
 @pytest.fixture

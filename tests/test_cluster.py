@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import signal
 import statistics
 import subprocess
@@ -13,8 +14,11 @@ from pathlib import Path
 
 import psutil
 import pytest
+from browserfleet.supervisor.browsers import find_browser
 from harness import eventually, is_alive
 from harness.cluster import HEAD, NODES, Cluster, why_not
+from harness.console import Console
+from playwright.async_api import async_playwright
 
 pytestmark = [pytest.mark.cluster, pytest.mark.slow, pytest.mark.timeout(900)]
 ADDRESS = f"{HEAD}:6379"
@@ -248,3 +252,12 @@ async def test_scratch_browsers_go_when_the_load_falls(bed, cluster):
 async def test_a_cluster_that_is_away_or_full_says_so(cluster, config, code, words):
     async with cluster.bed(**config, queue_wait=1) as bed:
         assert words in await (await bed.agent()).fails(code, "browser_snapshot")
+
+
+async def test_a_tab_on_a_node_is_taken_over_at_the_dashboard(cluster, bed, site, tmp_path):
+    at_head = tmp_path / "browser"
+    command = [*cluster.inside(HEAD), find_browser(os.environ["PATH"], prefer_shell=True)]
+    at_head.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    at_head.chmod(0o755)
+    async with async_playwright() as driver, await driver.chromium.launch(executable_path=at_head) as browser:
+        await Console(await browser.new_page()).signs_a_form(bed, await bed.agent(), site)

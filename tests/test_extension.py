@@ -208,3 +208,10 @@ async def test_history_keeps_nothing_of_a_page_unless_it_is_asked_to(chrome, bed
     asked = await bed.agent("--extension", "--session", "asked", "--record", "steps")
     await asked.click(element="Go")
     assert 'button "Go"' in await bed.cli("history", "asked")
+
+
+async def test_a_shared_tab_is_taken_over_at_the_dashboard(console, chrome, bed, site):
+    await chrome.share(site / "me")
+    agent = await bed.agent("--extension")
+    await agent.snapshot()
+    await console.signs_a_form(bed, agent, site)

@@ -335,3 +335,16 @@ async def test_indexeddb_of_a_profile_survives_in_its_directory(bed, site):
     await agent.js(f"({use})('put')")
     await kill(agent, "worker")
     assert await agent.js(f"({use})('get')") == "token"
+
+
+@pytest.mark.linux
+async def test_a_killed_browser_is_named_even_if_its_service_is_seen_to_end_first(bed, site):
+    agent = await bed.agent()
+    await agent.go(site / "me")
+    service, browser = await victim(agent, "network service"), await victim(agent, "browser")
+    browser.suspend()  # As one that is dying, and that the system does not yet report as ended.
+    service.kill()
+    await eventually(lambda: has_ended(service))
+    await asyncio.sleep(0.2)
+    browser.kill()
+    assert "The browser was killed by SIGKILL" in await agent.snapshot()

@@ -62,7 +62,7 @@ class Action(Record):
 
 EventKind = Literal[
     "dialog_open", "chooser_open", "console_error", "console_message", "popup_opened", "popup_refused", "popup_lost",
-    "tab_closed",
+    "tab_closed", "back_in_opener",
     "tab_withdrawn", "tab_lost", "tab_reloaded", "tab_left_blank", "form_not_resent", "script_ended", "downloaded",
     "download_failed", "download_elsewhere", "offline", "prompt_dismissed", "prompt_open",
     "flooded", "tab_ended", "state_lost", "writes_held",

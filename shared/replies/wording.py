@@ -52,6 +52,7 @@ EVENTS: dict[EventKind, str] = {
     "popup_refused": "A popup was closed, since you have {limit} tabs (--max-tabs): {url:200}",
     "popup_lost": "The popup {url:200} is lost: it needs the page that opened it.",
     "tab_closed": "{tab:capital} was closed: {url:200}",
+    "back_in_opener": "A person had driven that tab, so you are back in {tab}, which opened it: {url:200}",
     "tab_withdrawn": "{tab:capital} was closed or withdrawn, or detached, or left its shared site: {url:200}",
     "tab_ended": "{tab:capital} was closed, and is not reopened, since {cause}: {url:200}",
     "flooded": "{tab:capital} sent a flood: {loss}. The page itself is not affected.",

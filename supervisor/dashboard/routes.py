@@ -1,49 +1,44 @@
-"""What the dashboard asks for. It pulls each frame, so none is taken unless someone is looking."""
+"""The dashboard's pages, and what it lists and does."""
 
 import asyncio
 import functools
-import time
 from http import HTTPMethod
 from pathlib import Path
-from urllib.parse import quote
 
-import msgspec
 import prometheus_client
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.routing import Route, Router
 
-from ...shared import wire
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
-from ...shared.tasks import all_of
+from ...shared.tasks import Tasks
 from .. import metrics
 from ..fleet.fleet import Fleet
-from ..fleet.instance import Instance
 from ..fleet.lifecycle import State
-from ..front.status import describe_fleet
 from ..history.reading import reading
-from ..history.records import EVENT, TOOK_OVER
+from ..history.records import EVENT
 from ..sessions import Session
 from ..store import Store
+from .overview import Overview
+from .viewing import Viewing, json_response, session_of
 
-MEMORY_SECONDS = 5
 TIMELINE_STEPS = 100
 ANY_METHOD = list(HTTPMethod)
 _STATIC = Path(__file__).with_name("static")
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'"
-_PRIVATE = {"Cache-Control": "no-store"}
 
 
 def static_routes() -> list[Route]:
     """These hold no data, and so need no token."""
     files = {f"/dashboard/{file.name}": file for file in _STATIC.iterdir()}
     files["/dashboard"] = files["/dashboard/"] = _STATIC / "index.html"
-    return [Route(path, functools.partial(_static_file, file), methods=ANY_METHOD) for path, file in files.items()]
+    pages = [Route(path, functools.partial(_static_file, file), methods=ANY_METHOD) for path, file in files.items()]
+    return [*pages, Route("/", RedirectResponse("/dashboard"), methods=["GET", "HEAD"])]
 
 
 async def _static_file(file: Path, _request: Request) -> Response:
-    kind = "text/javascript" if file.suffix == ".js" else None  # Windows may guess otherwise.
+    kind = {".js": "text/javascript", ".svg": "image/svg+xml"}.get(file.suffix)  # Windows may guess otherwise.
     headers = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"}
     return FileResponse(file, media_type=kind, headers=headers)
 
@@ -53,32 +48,33 @@ async def _no_such_page(_request: Request) -> Response:
 
 
 class Dashboard:
-    def __init__(self, home: Home, fleet: Fleet, store: Store) -> None:
+    def __init__(self, home: Home, fleet: Fleet, store: Store, tasks: Tasks) -> None:
         self._home = home
         self._fleet = fleet
-        self._store = store
-        self._megabytes: dict[int, float] = {}
-        self._measured = float("-inf")
+        self._overview = Overview(fleet, store)
         self.router = Router(
             [
                 Route("/metrics", self._metrics),
-                Route("/api/fleet", self._overview),
+                Route("/api/fleet", self._list_fleet),
+                Route("/api/profiles", self._list_profiles),
                 Route("/api/sessions/{session}/timeline", self._timeline),
-                Route("/api/sessions/{session}/frame", self._frame),
-                Route("/api/sessions/{session}/take-over", self._take_over, methods=["POST"]),
-                Route("/api/sessions/{session}/hand-back", self._hand_back, methods=["POST"]),
-                Route("/api/sessions/{session}/input", self._input, methods=["POST"]),
+                Route("/api/sessions/{session}/end", self._end_session, methods=["POST"]),
+                Route("/api/instances/{instance:int}/{action}", self._act_on_instance, methods=["POST"]),
+                *Viewing(fleet, tasks).routes,
                 Route("/{rest:path}", _no_such_page, methods=ANY_METHOD),
             ]
         )
         """It checks no token: the HTTP front passes on only the requests of an admin."""
 
-    async def _overview(self, _request: Request) -> Response:
-        overview = describe_fleet(self._fleet, self._store)
-        return JSONResponse({**overview, "megabytes": await self._memory()}, headers=_PRIVATE)
+    async def _list_fleet(self, _request: Request) -> Response:
+        is_usual = self._home == Home.at("~/.browserfleet")
+        return json_response({**await self._overview.fleet(), "home": None if is_usual else str(self._home.root)})
+
+    async def _list_profiles(self, request: Request) -> Response:
+        return json_response(self._overview.profiles(request.query_params.get("text", "")))
 
     async def _timeline(self, request: Request) -> Response:
-        return JSONResponse(await asyncio.to_thread(self._latest_steps, self._session(request)), headers=_PRIVATE)
+        return json_response(await asyncio.to_thread(self._latest_steps, session_of(self._fleet, request)))
 
     def _latest_steps(self, session: Session) -> list[dict[str, object]]:
         with reading(self._home.history) as history:
@@ -92,67 +88,34 @@ class Dashboard:
                 entries.append({**entry, "outcome": step.outcome, "ms": round((step.record.seconds or 0) * 1000)})
         return entries
 
-    async def _take_over(self, request: Request) -> Response:
-        session = self._session(request)
-        session.handover.take()
-        session.log.note(TOOK_OVER)
+    async def _end_session(self, request: Request) -> Response:
+        """Its `once` keys stay, as when it expires: whoever ends it here has not said that its job is over."""
+        session = session_of(self._fleet, request)
+        session.log.note("An operator ended the session")
+        await asyncio.shield(self._fleet.end_session(session, "An operator ended the session"))
         return Response(status_code=204)
 
-    async def _hand_back(self, request: Request) -> Response:
-        session = self._session(request)
-        session.handover.give_back()
-        session.log.note("The person handed back")
-        return Response(status_code=204)
-
-    def _session(self, request: Request) -> Session:
-        for session in self._fleet.sessions:
-            if session.id == request.path_params["session"]:
-                return session
-        raise FleetError(Code.NOT_FOUND, "That session has ended.")
-
-    def _instance(self, session: Session) -> Instance | None:
-        instance = self._fleet.find(session.last_instance_id or session.row.active_instance_id)
-        return instance if instance and instance.takes_calls else None
-
-    async def _frame(self, request: Request) -> Response:
-        session = self._session(request)
-        instance = self._instance(session)
-        if "live" in request.query_params and session.handover.held:
-            session.handover.take()
-            session.last_used = time.monotonic()
-            if instance:
-                instance.calls.touch()
-        picture = await instance.incarnation.peek(session.id) if instance and instance.incarnation else wire.Picture()
-        headers = {**_PRIVATE, "X-Dialog": quote(picture.dialog[:500], errors="replace")}
-        return Response(picture.jpeg, 200 if picture.jpeg else 204, headers, "image/jpeg")
-
-    async def _input(self, request: Request) -> Response:
-        session = self._session(request)
-        body = await request.body()
-        if not session.handover.held:
-            raise FleetError(Code.CONFLICT, "The agent is driving. Take over first.")
-        instance = self._instance(session)
-        if not (instance and instance.incarnation):
-            raise FleetError(
-                Code.UNAVAILABLE, "The session's browser is not running. Hand back, so that it is started."
-            )
-        try:
-            gesture = msgspec.json.decode(body, type=wire.Gesture)
-        except msgspec.DecodeError as error:
-            raise FleetError(Code.INVALID_ARGUMENT, f"That is no gesture: {error}.") from None
-        await instance.incarnation.drive(session.id, gesture)
-        return Response(status_code=204)
-
-    async def _memory(self) -> dict[int, float]:
-        if time.monotonic() - self._measured > MEMORY_SECONDS:
-            self._measured = time.monotonic()
-            workers = {each.id: each.incarnation.worker for each in self._fleet if each.incarnation}
-            sizes = await all_of(*(worker.megabytes() for worker in workers.values()))
-            self._megabytes = dict(zip(workers, sizes, strict=True))
-        return self._megabytes
+    async def _act_on_instance(self, request: Request) -> Response:
+        if not (instance := self._fleet.find(request.path_params["instance"])):
+            raise FleetError(Code.NOT_FOUND, "That instance has stopped.")
+        action = request.path_params["action"]
+        if action == "stop":
+            instance.stop("an operator stopped it at the dashboard")
+            await self._fleet.stopped(instance)
+            return json_response({"warning": instance.warning})
+        if action not in ("restart", "wake"):
+            return await _no_such_page(request)
+        await self._fleet.await_browser(instance)
+        if action == "restart":
+            instance.restart(f"An operator restarted instance {instance.id}.")
+        else:
+            instance.wake()
+        if instance.state is not State.DRAINING:  # So that a launch which fails is told of.
+            await instance.ready()
+        return json_response({"warning": None})
 
     async def _metrics(self, _request: Request) -> Response:
-        sizes = await self._memory()
+        sizes = await self._overview.memory()
         metrics.MEMORY.clear()
         for number, size in sizes.items():
             metrics.MEMORY.labels(number, number).set(size * 2**20)

@@ -27,6 +27,7 @@ class Gate:
         self.holders: set[Hashable] = set()
         self._queues: dict[Hashable, deque[Hashable]] = {}
         self._tickets: dict[Hashable, list[asyncio.Future[None]]] = {}
+        self.waiting_since: dict[Hashable, float] = {}
         self._departures: deque[float] = deque(maxlen=20)
 
     @property
@@ -41,6 +42,7 @@ class Gate:
             if self.waiting >= self._settings.max_queue:
                 raise self._busy()
             self._queues.setdefault(requester, deque()).append(holder)
+            self.waiting_since[holder] = time.monotonic()
         ticket: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._tickets.setdefault(holder, []).append(ticket)
         try:
@@ -57,6 +59,7 @@ class Gate:
             tickets.remove(ticket)
             if not tickets:
                 del self._tickets[holder]
+                del self.waiting_since[holder]
                 self._queues[requester].remove(holder)
                 if not self._queues[requester]:
                     del self._queues[requester]
@@ -72,6 +75,7 @@ class Gate:
             self.holders.add(admitted)
             if queue:
                 self._queues[requester] = queue
+            del self.waiting_since[admitted]
             for ticket in self._tickets.pop(admitted):
                 if not ticket.done():
                     ticket.set_result(None)

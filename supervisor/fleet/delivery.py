@@ -9,9 +9,13 @@ from ...shared.errors import Code, FleetError
 from ...shared.outcomes import Facts
 from ...shared.recording import masked_facts
 from ...shared.replies.records import Secrets, StepResult
+from ...shared.settings import ClientSettings
 from ...shared.text import byte_size
+from ...shared.tools import browser
+from ..sessions import Session
 from ..store import Store
 from ..store.journal import Entry
+from ..tickets import new_call_id
 from .incarnation import Follower, Incarnation, Interrupted
 from .instance import Instance
 from .lifecycle import State
@@ -62,7 +66,8 @@ async def deliver(
     """The outcome, and what the session has yet to be told. The deadline leaves out launches and recoveries."""
     for _ in range(MOST_ATTEMPTS):
         async with _turn(instance, seat, seconds) as (incarnation, seconds_left):
-            notices = seat.saved.notices
+            notices = [] if call.is_for_viewer else seat.saved.notices
+            call.is_held = seat.session.handover.held
             call.reserved = sum(byte_size(notice) + 10 for notice in notices)
             call.opening = None if seat.session.id in incarnation.seated else instance.seats.opening(seat)
             try:
@@ -80,6 +85,23 @@ async def deliver(
     raise FleetError(
         Code.UNAVAILABLE, f"{instance.last_fault}, again and again, before this call could run. Try again."
     )
+
+
+async def reopen(instance: Instance, session: Session, max_tabs: int) -> None:
+    """Brings its tabs and their input back, and leaves all news for its own next call."""
+    if seat := instance.seats.of(session):
+        settings = session.files.client.settings if session.files else ClientSettings()
+        call = wire.Call(
+            id=new_call_id(),
+            session=session.id,
+            tool=browser.WaitFor.spec.name,
+            arguments={"time": 0},
+            settings=settings,
+            max_tabs=max_tabs,
+            trusted=False,
+            is_for_viewer=True,
+        )
+        await deliver(instance, seat, call, settings.timeout_call / 1000, Unrecorded())
 
 
 async def collect(instance: Instance, seat: Seat, seconds: float, recorder: Recorder) -> StepResult | None:

@@ -70,6 +70,10 @@ class Fleet:
     def find(self, instance_id: int | None) -> Instance | None:
         return self._instances.get(instance_id or 0)
 
+    def shown_to(self, session: Session) -> Instance | None:
+        """The instance in which a person sees the session."""
+        return self.find(session.last_instance_id) or self.find(session.row.active_instance_id)
+
     def of_profile(self, alias: str) -> Instance | None:
         return next((instance for instance in self if instance.row.profile_alias == alias), None)
 

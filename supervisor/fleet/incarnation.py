@@ -17,6 +17,8 @@ from ...shared.processes import describe_exit
 from ...shared.replies.records import StepResult
 from ...shared.sockets import open_socket
 from ...shared.tasks import Signal, first_of, sleep_aligned
+from ...shared.tools import browser
+from ...shared.viewing import MOST_HELD_SECONDS, Gesture, Picker, Picture, TabGlance
 from .launcher import Worker
 from .lifecycle import is_frozen
 
@@ -26,10 +28,13 @@ PING_SECONDS = 1.0
 REST_SECONDS = 8
 """Between pings that are answered. A freeze is still found within 15 s."""
 WATCH_SECONDS = 5
+GLANCE_SECONDS = 1
+DRIVE_SECONDS = 15
 CLOSE_SECONDS = 20
 REPLY_GRACE = 15
 """After its deadline a worker still frees the page and saves the checkpoint; a freeze is found in less."""
 _RESULT: Any = StepResult | None
+_PICKER: Any = Picker | None
 
 
 class Fault(NamedTuple):
@@ -154,8 +159,10 @@ class Incarnation:
         self._followers[call] = follower
         self._callers.add(session)
         self._called.notify()
+        may_be_held = isinstance(question, wire.Call) and question.tool == browser.Batch.spec.name
+        grace = REPLY_GRACE + (MOST_HELD_SECONDS if may_be_held else 0)
         try:
-            result: StepResult | None = await self._ask(question, _RESULT, timeout, REPLY_GRACE)
+            result: StepResult | None = await self._ask(question, _RESULT, timeout, grace)
         except PeerGone:
             raise Interrupted from None
         except TimeoutError:
@@ -174,16 +181,28 @@ class Incarnation:
         if self._channel:
             self._channel.tell(wire.Abandon(call))
 
-    async def peek(self, session: str, *, is_kept: bool = False) -> wire.Picture:
+    async def peek(
+        self, session: str, tab: int | None = None, *, is_held: bool = False, is_kept: bool = False
+    ) -> Picture:
         with ignoring("the live view goes without this picture", PeerGone, TimeoutError):
-            return await self._ask(wire.Peek(session, is_kept), wire.Picture, WATCH_SECONDS)
-        return wire.Picture()
+            return await self._ask(wire.Peek(session, tab, is_held, is_kept), Picture, WATCH_SECONDS)
+        return Picture()
 
-    async def drive(self, session: str, gesture: wire.Gesture) -> None:
+    async def glance(self) -> dict[str, list[TabGlance]]:
+        with ignoring("the tabs are listed as they were saved", PeerGone, TimeoutError):
+            return await self._ask(wire.Glance(), dict[str, list[TabGlance]], GLANCE_SECONDS)
+        return {}
+
+    async def hold(self, session: str, *, is_held: bool) -> None:
+        with ignoring("a worker that does not answer takes no step either", PeerGone, TimeoutError):
+            await self._ask(wire.Hold(session, is_held), type(None), WATCH_SECONDS)
+
+    async def drive(self, session: str, gesture: Gesture) -> Picker | None:
         try:
-            await self._ask(wire.Drive(session, gesture), type(None), WATCH_SECONDS)
+            return await self._ask(wire.Drive(session, gesture), _PICKER, DRIVE_SECONDS)
         except (PeerGone, TimeoutError):
-            raise FleetError(Code.UNAVAILABLE, "The browser did not answer. Try again.") from None
+            problem = "The browser did not answer, so it may not have got this input."
+            raise FleetError(Code.UNAVAILABLE, f"{problem} Look at the page before you repeat it.") from None
 
     async def shed(self, least_megabytes: float) -> bool:
         """Whether the worker found a renderer of that size, and ended it with its tabs."""

@@ -137,6 +137,16 @@ class Instance:
             self.row.failure = None
             self._move(Event.WANTED)
 
+    def restart(self, notice: str) -> None:
+        """Once its calls have ended."""
+        if self.state is State.RUNNING:
+            self._drain = Drain(Event.RECYCLED, notice, time.monotonic())
+            self._move(Event.DRAIN)
+        elif self.state in lifecycle.DORMANT:
+            self.wake()
+        else:
+            raise FleetError(Code.BUSY, f"Instance {self.id} is {self.state}. Try again in a moment.")
+
     def stop(self, reason: str) -> None:
         self._end(Event.STOP, reason)
 

@@ -155,7 +155,7 @@ class Job:
                 if answer["data"] or FleetError.parse(answer["text"]).code not in _MAY_GO_ON:
                     return answer
             except FleetError as error:
-                if error.code not in _MAY_GO_ON:
+                if error.code not in _MAY_GO_ON or isinstance(error, link.Stopped):
                     raise
         return self._replayer.run(session, values, key)
 

@@ -117,9 +117,6 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
     await request.admitted()
     instance = await instance_for(request, tool, notices)
     session.last_instance_id = instance.id
-    if session.handover.untold:
-        session.handover.untold = False
-        notices.append("A person drove your tab, and has handed it back.")
     await request.fleet.await_browser(instance)
     seat, session.files = request.fleet.seat(instance, session, client), request.files
     entry, no_scripts = request.entry, request.caller.grants.no_scripts
@@ -148,7 +145,7 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
         notices.append(_NEW_CONNECTION)
     if instance.kind.uses_bridge and request.fleet.bridge and _lacks_a_tab(tool, result):
         notices += request.fleet.bridge.interruptions.notices()
-    return result, [*notices, *news]
+    return result, [*notices, *session.handover.take_notices(), *news]
 
 
 def _lacks_a_tab(tool: BrowserTool, result: StepResult) -> bool:

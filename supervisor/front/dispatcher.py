@@ -55,17 +55,22 @@ class Dispatcher:
         request = self._request(caller, tool.spec.name if tool else name, _session_name(tool, arguments))
         recording = Recording(request, name, arguments, tool)
 
+        known_name = name if name in CATALOGUE else "unknown"
+
         def end(result: Result | None) -> None:
             outcome = (result.code or "ok") if result else "cancelled"
-            self._log(name if name in CATALOGUE else "unknown", request, time.perf_counter() - started, outcome)
+            self._log(known_name, request, time.perf_counter() - started, outcome)
             with logged("Recording a call"):
                 recording.end(result)
             self.fleet.release_if_idle(request.session)
+            problem = FleetError.parse(result.text.partition("\n")[0]).message if result and result.code else ""
+            request.session.activity.ended(known_name, outcome, request.session.log.confidences.text(problem))
 
         with logged("Recording a call"):
             recording.begin()
         try:
-            result = await self._run(request, admitted)
+            with request.session.activity.running(known_name):
+                result = await self._run(request, admitted)
         except asyncio.CancelledError:
             end(None)
             raise

@@ -1,6 +1,7 @@
 """History over HTTP. An admin token reads all of it, and any other token only its own sessions."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import msgspec
 from starlette.requests import Request
@@ -22,6 +23,7 @@ Answer = Callable[[HistoryReader, Request], Response]
 class _Range(msgspec.Struct, forbid_unknown_fields=True):
     first: int | None = None
     last: int | None = None
+    most: Annotated[int, msgspec.Meta(ge=1, le=MOST_STEPS)] = MOST_STEPS
 
 
 def history_routes(home: Home) -> list[Route]:
@@ -55,8 +57,8 @@ def _steps(history: HistoryReader, request: Request) -> Response:
     """The latest, unless the query says which."""
     session = history.session(request.path_params["session"])
     wanted = msgspec.convert(dict(request.query_params), _Range, strict=False)
-    first = (wanted.last or session.steps) - MOST_STEPS + 1 if wanted.first is None else wanted.first
-    last = min(wanted.last or session.steps, first + MOST_STEPS - 1)
+    first = (wanted.last or session.steps) - wanted.most + 1 if wanted.first is None else wanted.first
+    last = min(wanted.last or session.steps, first + wanted.most - 1)
     return JSONResponse(history_json(session, history.steps(session, first, last)))
 
 

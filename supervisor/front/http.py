@@ -24,7 +24,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.settings import MAX_REQUEST_BYTES, SESSION_NAME, SupervisorSettings
-from ...shared.tasks import Signal
+from ...shared.tasks import Signal, Tasks
 from ..access.files import safe_name
 from ..access.grants import refusal
 from ..access.partial_files import PartialFile, own_partial_file
@@ -69,11 +69,12 @@ class HttpFront:
         self._running = 0
         """Requests that change something, and so must not be cut."""
         self._changed = Signal()
+        self._tasks = Tasks()
         config = uvicorn.Config(
             self._serve, interface="asgi3", lifespan="off", log_config=None, access_log=False, ws="none"
         )
         self._server = _Uvicorn(config)
-        self._dashboard = Dashboard(home, dispatcher.fleet, dispatcher.store)
+        self._dashboard = Dashboard(home, dispatcher.fleet, dispatcher.store, self._tasks)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -130,6 +131,7 @@ class HttpFront:
                 finally:  # On Windows, closing the socket first would fail the loop's pending accept.
                     for listener in self._server.servers if self._server.started else ():
                         listener.close()
+                    self._tasks.cancel()
 
     def duplicate(self) -> int:
         """A descriptor that keeps the port open, so that whoever connects during a restart waits in its queue."""

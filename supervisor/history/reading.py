@@ -28,6 +28,8 @@ _SUMMARIES = f"""SELECT sessions.*,
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
+    text: str | None = None
+    """A part of its name, its profile or its id."""
     profile: str | None = None
     outcome: str | None = None
     """`ok` if no call failed, `failed` if some did, or the code that one of them failed with."""
@@ -63,6 +65,7 @@ class HistoryReader:
         """The latest first."""
         conditions: dict[str, Any] = {
             "profile = ? COLLATE NOCASE": wanted.profile,
+            "instr(lower(label || ' ' || coalesce(profile, '') || ' ' || id), lower(?))": wanted.text,
             "last_at >= ?": wanted.since,
             "started_at <= ?": wanted.until,
         }

@@ -27,6 +27,7 @@ from .profile_lock import release_stale_lock
 
 Report = Callable[[Changes], None]
 # These hold the cookies and localStorage. Chromium restarts them empty, which must not be saved as a logout.
+LAST_PING_SECONDS = 1
 _VITAL_SERVICES = {
     "network.mojom.NetworkService": "browser's network service",
     "storage.mojom.StorageService": "browser's storage service",
@@ -167,7 +168,29 @@ class Browser:
             if not self.spec.kind.owns_browser and not self.playwright.is_connected():
                 return CONNECTION
             await first_of(self._found.next(), *(process.id.exited() for process in self._vital))
+        if dead[0] in _VITAL_SERVICES.values() and not await self._answers():
+            return "browser"  # Its services see its end before the system reports that.
         return dead[0]
+
+    async def _answers(self) -> bool:
+        """Or is at least too busy to."""
+        try:
+            await asyncio.wait_for(self.ping(), LAST_PING_SECONDS)
+        except TimeoutError:
+            return all(process.is_alive() for process, name in self._vital.items() if name == "browser")
+        except Error:
+            return False
+        return True
+
+    async def titles(self) -> dict[str, str]:
+        """By target. The browser knows them even while a page loops or shows a dialog."""
+        with ignoring("each tab is then asked for its own", Error):
+            if self.spec.kind.has_full_access:
+                return {
+                    each["targetId"]: each["title"]
+                    for each in (await self._session.send("Target.getTargets"))["targetInfos"]
+                }
+        return {}
 
     async def ping(self) -> None:
         try:

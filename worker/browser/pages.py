@@ -155,6 +155,8 @@ class Pages:
             if tab.page in self._opened_by_us:
                 return
             opener = self._who_asked_for(tab)
+        if opener:
+            tab.opened_by(opener)
         if owner := self.owner_of(opener) or self._default_owner:
             if not self._kind.has_full_access:  # The extension closes only what it has opened.
                 self._borrowed.add(tab)

@@ -13,6 +13,7 @@ from .content import ContentReader
 from .devtools import Remote, Send, result_of
 from .drafts import DraftReader
 from .fields import FieldReader
+from .person import PersonReader
 from .records import (
     DocumentGone,
     DragAim,
@@ -62,6 +63,7 @@ class Reader:
         self.fields = FieldReader(self._ask)
         self.content = ContentReader(self._ask)
         self.drafts = DraftReader(self._ask)
+        self.person = PersonReader(self._ask)
         self.is_gone = False
         self.has_late_probe = False
         """The document is older than the worker, or is one in which init scripts do not run."""

@@ -1,36 +1,98 @@
-"""A person at the dashboard: seeing a session's current tab, and driving it."""
+"""Showing a session's tabs to a person. None of it takes a turn, so it neither waits for calls nor holds them."""
 
 import asyncio
 import base64
 
 from playwright.async_api import Error
 
-from ...shared import wire
-from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
 from ...shared.replies.masking import MASK, Masker
-from ..errors import plain_message
+from ...shared.tasks import first_of
+from ...shared.text import clip
+from ...shared.viewing import Chooser, OpenDialog, Picture, TabGlance
+from ..browser.browser import Browser
 from ..sessions.session import BrowsingSession
 from ..tabs.tab import Tab
 
 FRAME_SECONDS = 3
+LONGEST_TEXT = 2_000
 
 
-async def peek(session: BrowsingSession | None, *, is_kept: bool) -> wire.Picture:
-    """It takes no turn, so it neither waits for the session's calls nor holds them."""
-    tab = session and session.tabs.strip.current
-    if not (session and tab) or tab.is_gone:
-        return wire.Picture()
-    if tab.dialog:
-        return wire.Picture(dialog=Masker(session.secrets).field(tab.dialog.message) or tab.dialog.type)
-    with ignoring("the next picture may come", Error, TimeoutError):
-        async with asyncio.timeout(FRAME_SECONDS), session.camera:
+def tab_numbered(session: BrowsingSession, number: int | None) -> Tab | None:
+    """By default the agent's current one."""
+    strip = session.tabs.strip
+    return strip.current if number is None else next((tab for tab in strip if tab.number == number), None)
+
+
+async def glance(browser: Browser, sessions: dict[str, BrowsingSession]) -> dict[str, list[TabGlance]]:
+    """Of those whose tabs are open."""
+    titles = await browser.titles()
+    reopened = {name: session for name, session in sessions.items() if session.reopener.is_done}
+    return {name: await _tabs_of(session, titles) for name, session in reopened.items()}
+
+
+async def _tabs_of(session: BrowsingSession, titles: dict[str, str]) -> list[TabGlance]:
+    mask = Masker(session.secrets)
+    strip = session.tabs.strip
+    return [
+        TabGlance(
+            number=tab.number,
+            title=clip(mask.field(titles.get(tab.devtools.target_id) or await tab.current_title()), LONGEST_TEXT),
+            url=clip(mask.field(tab.url), LONGEST_TEXT),
+            is_current=tab is strip.current,
+            opener=tab.opener.number if tab.opener else None,
+            dialog=_dialog_of(tab, mask),
+        )
+        for tab in strip
+    ]
+
+
+def _dialog_of(tab: Tab, mask: Masker) -> OpenDialog | None:
+    if not (dialog := tab.dialog):
+        return None
+    return OpenDialog(
+        dialog.type, clip(mask.field(dialog.message), LONGEST_TEXT), dialog.default_value, tab.dialogs.count
+    )
+
+
+async def peek(session: BrowsingSession | None, number: int | None, *, is_kept: bool) -> Picture:
+    """Of that tab or, if it is gone, of the one that is nearest to hand."""
+    if not (session and session.reopener.is_done):
+        return Picture(needs_reopening=True)
+    strip = session.tabs.strip
+    tab = tab_numbered(session, number) or strip.current or (None if is_kept else next(reversed([*strip]), None))
+    if not tab or tab.is_gone:
+        return Picture(needs_reopening=bool(tab and tab.fault))
+    jpeg = None if tab.dialog else await _photograph(session, tab, is_kept=is_kept)
+    chooser = tab.dialogs.chooser
+    return Picture(
+        jpeg=jpeg or b"",
+        tab=tab.number,
+        tabs=[] if is_kept else await _tabs_of(session, {}),
+        dialog=_dialog_of(tab, Masker(session.secrets)),
+        chooser=chooser and Chooser(chooser.is_multiple(), tab.dialogs.count),
+        shows_secret=jpeg == b"",
+    )
+
+
+async def _photograph(session: BrowsingSession, tab: Tab, *, is_kept: bool) -> bytes | None:
+    """Empty if it would be kept, and shows a secret. None if the page gives none."""
+
+    async def take() -> bytes:
+        async with session.camera:
             showed_secret = is_kept and _shows_secret(session, tab)
             shot = await tab.send("Page.captureScreenshot", {"format": "jpeg", "quality": 70, "optimizeForSpeed": True})
             if showed_secret or (is_kept and (_shows_secret(session, tab) or await _shows_password(tab))):
-                return wire.Picture(shows_secret=True)
-            return wire.Picture(jpeg=base64.b64decode(shot["data"]))
-    return wire.Picture()
+                return b""
+            return base64.b64decode(shot["data"])
+
+    async def blocked() -> None:
+        await tab.changed.until(lambda: tab.dialog or tab.is_gone)
+
+    with ignoring("the next picture may come", Error, TimeoutError):
+        async with asyncio.timeout(FRAME_SECONDS):
+            return await first_of(take(), blocked())
+    return None
 
 
 def _shows_secret(session: BrowsingSession, tab: Tab) -> bool:
@@ -43,39 +105,3 @@ async def _shows_password(tab: Tab) -> bool:
     """The outline masks one even when its field no longer does."""
     documents = [each for each in tab.view.current_documents() if any(line.text == MASK for line in each.lines)]
     return any([await each.reader.fields.shows_password() for each in documents])
-
-
-async def drive(session: BrowsingSession | None, gesture: wire.Gesture) -> None:
-    tab = session and session.tabs.strip.current
-    if not (session and tab):
-        raise FleetError(Code.TAB_GONE, "The session has no open tab. Hand back, so that it can open one.")
-    mouse = tab.page.mouse
-    keyboard = tab.page.keyboard
-
-    async def perform() -> None:
-        await tab.write_guard.lift()
-        if gesture.kind in ("move", "down", "up", "wheel"):
-            width, height = await tab.frames.main.read(lambda reader: reader.viewport())
-            await mouse.move(gesture.x * width, gesture.y * height)
-        match gesture.kind:
-            case "down" | "up":
-                await getattr(mouse, gesture.kind)(button=gesture.button, click_count=gesture.count)
-            case "wheel":
-                await mouse.wheel(*gesture.delta)
-            case "key":
-                await keyboard.press(gesture.text)
-            case "text":
-                await keyboard.type(gesture.text)
-            case "accept" | "dismiss" if tab.dialog:
-                await (tab.dialog.accept(gesture.text) if gesture.kind == "accept" else tab.dialog.dismiss())
-            case _:
-                pass
-
-    session.note_person()
-    had_dialog = tab.dialog
-    work = tab.tasks.spawn(perform(), Error)
-    work.add_done_callback(lambda _: tab.changed.notify())
-    # Input that opens a dialog does not end until that is answered.
-    await tab.changed.until(lambda: work.done() or (tab.dialog and not had_dialog), FRAME_SECONDS)
-    if work.done() and not work.cancelled() and isinstance(error := work.exception(), Error):
-        raise FleetError(Code.BROWSER_ERROR, f"{plain_message(error)}.")

@@ -17,12 +17,13 @@ from ...shared.replies.records import StepResult
 from ...shared.tasks import Tasks, first_of, logged
 from ...shared.tools import CATALOGUE
 from ..browser.browser import Browser
+from ..sessions.session import BrowsingSession
 from ..steps import runner
 from ..steps.deadline import Deadline
 from ..steps.progress import Progress
 from ..steps.step import Step
 from ..tools import perform
-from . import live_view
+from . import driving, live_view
 from .blame import Blame
 from .calls import Calls, HeldCall
 from .listening import listen, repair
@@ -84,15 +85,23 @@ class Service:
             case wire.EndSeat():
                 return await self._end_session(message.session)
             case wire.Peek():
-                session = self._sessions and self._sessions.open.get(message.session)
-                return await live_view.peek(session, is_kept=message.is_kept)
+                session = self._open_sessions.get(message.session)
+                if session and not message.is_kept:
+                    session.person.hold(is_held=message.is_held)
+                return await live_view.peek(session, message.tab, is_kept=message.is_kept)
+            case wire.Glance():
+                return await live_view.glance(self._browser, self._open_sessions) if self._browser else {}
+            case wire.Hold():
+                if session := self._open_sessions.get(message.session):
+                    session.person.hold(is_held=message.is_held)
+                return None
             case wire.Drive():
-                return await live_view.drive(
-                    self._sessions and self._sessions.open.get(message.session), message.gesture
-                )
+                return await driving.drive(self._open_sessions.get(message.session), message.gesture)
             case wire.Adopt():
-                for session in self._sessions.names - set(message.sessions) if self._sessions else ():
-                    self._tasks.spawn(self._end_session(session), Error)
+                for session in self._open_sessions.values():  # A take-over ends with its supervisor.
+                    session.person.hold(is_held=False)
+                for name in self._sessions.names - set(message.sessions) if self._sessions else ():
+                    self._tasks.spawn(self._end_session(name), Error)
                 return None
             case wire.Close():
                 clean = await self._close()
@@ -101,6 +110,10 @@ class Service:
                 return clean
             case wire.Abandon():
                 return self._hear(message)
+
+    @property
+    def _open_sessions(self) -> dict[str, BrowsingSession]:
+        return self._sessions.open if self._sessions else {}
 
     async def _started_driver(self) -> Playwright:
         try:
@@ -124,8 +137,10 @@ class Service:
 
         assert self._browser and self._sessions
         session = await self._sessions.for_call(call)
-        session.note_call(call)
-        step = Step(self._browser, session, call, Deadline.after(timeout), secret_for)
+        if not call.is_for_viewer:
+            session.note_call(call)
+        session.person.hold(is_held=call.is_held)
+        step = Step(self._browser, session, call, Deadline(timeout), secret_for)
         tool = msgspec.convert(call.arguments, CATALOGUE[call.tool])
         return await runner.run(step, tool, Progress(session, ask_leave, held.progressed), perform)
 

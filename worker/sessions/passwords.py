@@ -26,6 +26,15 @@ class Password:
 class Passwords:
     def __init__(self) -> None:
         self._typed: deque[Password] = deque(maxlen=MOST_PASSWORDS)
+        self._draft = ""
+
+    def note_draft(self, text: str) -> None:
+        """A person types key by key, and each beginning of a password is none."""
+        self._draft = text if len(text) >= SHORTEST_SECRET else ""
+
+    def finish_draft(self) -> None:
+        self.remember(self._draft, "", ())
+        self._draft = ""
 
     def remember(self, text: str, url: str, page_texts: Iterable[str]) -> None:
         if len(text) >= SHORTEST_SECRET and all(text != password.text for password in self._typed):
@@ -34,13 +43,17 @@ class Passwords:
     def with_accounts(self, accounts: Iterable[str]) -> Secrets:
         return Secrets(
             accounts=list(accounts),
-            passwords=[password.text for password in self._typed if not password.is_word],
+            passwords=[*(each.text for each in self._typed if not each.is_word), *filter(None, [self._draft])],
             words=[password.text for password in self._typed if password.is_word],
         )
 
     def address_to_save(self, url: str, accounts: Iterable[str]) -> str:
         """Whole, but for a parameter in which a form has put a secret: that must not reach the registry."""
-        secrets = {*accounts, *(password.text for password in self._typed if password.typed_at != url)}
+        secrets = {
+            *accounts,
+            *filter(None, [self._draft]),
+            *(password.text for password in self._typed if password.typed_at != url),
+        }
 
         def without_secrets(parameters: str) -> str:
             values = [(each, unquote_plus(each.partition("=")[2])) for each in parameters.split("&")]

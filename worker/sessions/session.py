@@ -17,6 +17,7 @@ from .contexts import Contexts, OpenContext
 from .events import Events
 from .files import Files
 from .passwords import Passwords
+from .person import Person
 from .recordings import Recordings
 from .refs import Refs
 from .reopening import Reopener
@@ -46,15 +47,17 @@ class BrowsingSession:
         self.refs = Refs()
         self.events = Events()
         self.passwords = Passwords()
+        self.person = Person()
         self.recordings = Recordings()
         self.contexts = Contexts(context, open_context)
-        self.tabs = SessionTabs(self.contexts, files, self.events, self.turn, self.tasks, state, self._save_soon)
+        self.tabs = SessionTabs(
+            self.contexts, files, self.events, self.turn, self.tasks, state, self._save_soon, self.person
+        )
         self.saver = Saver(self.tabs, self.contexts, self.passwords, state, report, tab_states)
         self.reopener = Reopener(self.tabs, self.contexts, self.events, self.saver, self.tasks)
         self.clipboard = ""
         self._no_scripts = False
         self._is_save_due = False
-        self._was_driven = False
         self._script_host: ScriptHost | None = None
         if any(other.is_offline for other in context.members):
             self.events.add("offline")
@@ -99,14 +102,10 @@ class BrowsingSession:
         if self.reopener.is_done:
             self.saver.save()
 
-    def note_person(self) -> None:
-        self._was_driven = True
-
     async def save_what_a_person_entered(self) -> None:
         """In a window, or through the live view. No event tells of it."""
-        if self.turn.locked() or (self.contexts.main.spec.headless and not self._was_driven):
+        if self.turn.locked() or not (self.person.take_unsaved_input() or not self.contexts.main.spec.headless):
             return
-        self._was_driven = False
         readable = [tab for tab in self.tabs.strip if tab.is_saved and not (tab.dialog or tab.is_gone)]
         await asyncio.gather(*(tab.view.read_storage() for tab in readable))
         self._save_soon()

@@ -19,6 +19,7 @@ from .contexts import Contexts
 from .downloading import SessionDownloads
 from .events import Events
 from .files import Files
+from .person import Person
 from .routes import Routes
 from .seen import Seen
 from .tab_strip import TabStrip
@@ -40,7 +41,9 @@ class SessionTabs:
         tasks: Tasks,
         state: SeatState,
         on_move: Callable[[], None],
+        person: Person,
     ) -> None:
+        self._person = person
         self._contexts = contexts
         self._files = files
         self._events = events
@@ -195,7 +198,12 @@ class SessionTabs:
                 self._events.add("tab_ended", tab=self.strip.name_of(tab), url=tab.url, cause=tab.ending)
             else:
                 self._events.add(kind, tab=self.strip.name_of(tab), url=tab.url)
+            was_current = tab is self.strip.current
             self.strip.lose(tab)
+            opener = tab.opener
+            if was_current and opener in self.strip and opener and self._person.has_driven(tab):
+                self.strip.select(opener)
+                self._events.add("back_in_opener", tab=self.strip.name_of(opener), url=opener.url)
             self._lost_one = True
             self._on_move()
 

@@ -39,6 +39,8 @@ async def run(step: Step, tool: Tool, progress: Progress, perform: Perform) -> S
             progress.failed(error.code, has_result=step.report.has_result, has_tab=bool(step.focus.working_on))
             failure = Failure(error.code, _placed_in_batch(step, tool, phrase_of(error)))
         await save_checkpoint(step, tool)
+        if step.is_for_viewer:
+            return StepResult(failure=failure, next_ref=session.refs.next)
         result = build_result(step, failure)
         session.refs.prune(lambda: (line for tab in session.tabs.strip for line in tab.view.lines))
         return result
@@ -62,7 +64,7 @@ async def _run_in_time(step: Step, tool: Tool, progress: Progress, perform: Perf
     step.tracer.start_over()
     progress.expect(type(tool))
     try:
-        async with asyncio.timeout_at(step.deadline.at):
+        async with step.deadline.enforced():
             if takes_turn:
                 await get_ready(step, tool)
             async with on_restored_page(step, tool, perform) if takes_turn else contextlib.nullcontext():

@@ -52,6 +52,7 @@ class Step:
         self.report = Report()
         self.focus = Focus(session, sees_unowned=call.trusted)
         self._settle_within(call.settings.timeout_settle / 1000)
+        self.is_for_viewer = call.is_for_viewer
         self.expected = call.expected
         self.tracer = Tracer(session, self.focus, self.report, is_on=call.is_traced)
         patience = call.settings.timeout_action / 1000

@@ -8,6 +8,8 @@ from ...shared.replies.records import Phrase, phrase
 class Dialogs:
     def __init__(self) -> None:
         self.open: Dialog | None = None
+        self.count = 0
+        """Of dialogs and choosers."""
         self.chooser: FileChooser | None = None
         self.prompt: Phrase | None = None
         """One of the browser's own that may be open. Only sending input can tell."""
@@ -15,6 +17,7 @@ class Dialogs:
 
     def opened(self, dialog: Dialog) -> None:
         self.open = dialog
+        self.count += 1
 
     def take(self) -> Dialog | None:
         """For whoever answers it, or has heard that it is closed."""
@@ -23,6 +26,7 @@ class Dialogs:
 
     def chooser_opened(self, chooser: FileChooser) -> None:
         self.chooser = chooser
+        self.count += 1
 
     def forget_chooser(self) -> None:
         self.chooser = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -86,6 +87,9 @@ class Tab:
         """Why the page must be replaced."""
         self.ending: Phrase | None = None
         """Why it was ended for the sake of other sessions."""
+        self.input_turn = asyncio.Lock()
+        """Keeps a person's input in order."""
+        self._opener: Callable[[], Tab | None] = lambda: None
         self._number = 0
         self._subscriber = Subscriber()
         if self.hides_passkey_prompts:
@@ -102,6 +106,13 @@ class Tab:
     def renumber(self, number: int) -> None:
         self._number = number
         Tab._last_number = max(number, Tab._last_number)
+
+    @property
+    def opener(self) -> "Tab | None":
+        return self._opener()
+
+    def opened_by(self, opener: "Tab") -> None:
+        self._opener = weakref.ref(opener)
 
     @property
     def url(self) -> str:

@@ -5,8 +5,11 @@ from typing import Any, TypeVar, get_type_hints
 
 import msgspec
 
+from ...shared.errors import Code
 from ...shared.replies.records import BatchPosition
 from ...shared.tools import CATALOGUE, Tool, browser
+from ...shared.viewing import MOST_HELD_SECONDS
+from ..errors import StepError
 from ..steps.interruptions import watched
 from ..steps.readiness import get_ready
 from ..steps.restoring import on_restored_page
@@ -35,12 +38,22 @@ async def perform(step: Step, tool: Tool) -> None:
             await watched(step, HANDLERS[type(tool)](step, tool))
 
 
+async def _wait_for_person(step: Step) -> None:
+    person = step.session.person
+    if person.holds:
+        with step.deadline.paused():
+            has_left = await person.has_left(MOST_HELD_SECONDS - step.deadline.seconds_paused)
+        if not has_left:
+            raise StepError(Code.BUSY, "A person is driving your tab, so this step did not run. Retry in 60 s.")
+
+
 async def _perform_batch(step: Step, batch: browser.Batch) -> None:
     """Each step is checked and watched as a call would be, so a dialog or a closed tab ends only that step."""
     for number, part in enumerate(batch.steps, 1):
         tool = msgspec.convert(part.arguments or {}, CATALOGUE[part.tool])
         step.report.begin_batch_step(BatchPosition(number, len(batch.steps), part.tool))
         step.focus.start_over()
+        await _wait_for_person(step)
         await get_ready(step, tool)
         async with on_restored_page(step, tool, perform):
             await perform(step, tool)

@@ -33,7 +33,7 @@ async def _press_other_character(tab: Tab, character: str, modifiers: list[str])
     await tab.send("Input.dispatchKeyEvent", {"type": "keyUp", **event})
 
 
-async def _press(tab: Tab, key: str) -> None:
+async def press_as_it_is(tab: Tab, key: str) -> None:
     other = _OTHER_CHARACTER.fullmatch(unicodedata.normalize("NFC", key))
     if other and len(other[2]) == 1:
         await _press_other_character(tab, other[2], other[1].split("+")[:-1])
@@ -65,7 +65,7 @@ async def press(step: Step, tab: Tab, key: str) -> None:
         await _paste_own_copy(step, tab)
         return
     try:
-        await asyncio.shield(tab.tasks.spawn(_press(tab, key), Error))
+        await asyncio.shield(tab.tasks.spawn(press_as_it_is(tab, key), Error))
     except Error as error:
         if tab.is_gone:
             raise

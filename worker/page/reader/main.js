@@ -13,6 +13,7 @@ import { expectPress, takeTestKey } from "./guard.js";
 import { elementWithId } from "./identity.js";
 import { forgetReading } from "./memo.js";
 import { observe, observeIfIdle, possibleCustomControls, stored } from "./observe.js";
+import { personMethods } from "./person.js";
 import { pointThrough } from "./points.js";
 import { probe, probeHandlers } from "./probe.js";
 import { refillMethods } from "./refill.js";
@@ -77,6 +78,7 @@ const methods = {
   ...fieldMethods,
   ...contentMethods,
   ...refillMethods,
+  ...personMethods,
   drop,
   useStorage,
   viewport: () => [innerWidth, innerHeight],

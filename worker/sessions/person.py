@@ -1,0 +1,43 @@
+"""A person who has taken over a session's tabs."""
+
+import time
+from weakref import WeakSet
+
+from ...shared.tasks import Signal
+from ...shared.viewing import LEASE_SECONDS
+from ..tabs.tab import Tab
+
+
+class Person:
+    def __init__(self) -> None:
+        self._until = 0.0
+        self._changed = Signal()
+        self._driven = WeakSet[Tab]()
+        self._has_unsaved_input = False
+
+    @property
+    def holds(self) -> bool:
+        """It lapses by itself, since the supervisor that said so may have died."""
+        return time.monotonic() < self._until
+
+    def hold(self, *, is_held: bool) -> None:
+        self._until = time.monotonic() + LEASE_SECONDS if is_held else 0
+        self._changed.notify()
+
+    async def has_left(self, seconds: float) -> bool:
+        give_up = time.monotonic() + seconds
+        while self.holds and time.monotonic() < give_up:
+            await self._changed.until(lambda: not self.holds, min(self._until, give_up) - time.monotonic())
+        return not self.holds
+
+    def drives(self, tab: Tab) -> None:
+        self._driven.add(tab)
+        self._has_unsaved_input = True
+
+    def has_driven(self, tab: Tab) -> bool:
+        return self.holds or tab in self._driven
+
+    def take_unsaved_input(self) -> bool:
+        was_there = self._has_unsaved_input
+        self._has_unsaved_input = False
+        return was_there
