@@ -98,7 +98,7 @@ async def test_scroll_focus_session_storage_and_history_come_back(bed, site, ord
             await kill(agent, "worker")
     assert "Elsewhere" in await agent.navigate_back()
     assert await agent.js("({...sessionStorage})") == {"far": "kept"}
-    await agent.js("history.forward()")
+    await agent.evaluate(function="() => history.forward()")  # It may leave before it has a result.
     assert "note 0" in await agent.snapshot()
     assert len(orders) == 1 and not any("browserfleet" in path for _, path in site.hits)
 

@@ -28,6 +28,8 @@ PING_SECONDS = 1.0
 REST_SECONDS = 8
 """Between pings that are answered. A freeze is still found within 15 s."""
 WATCH_SECONDS = 5
+PICTURE_SECONDS = 9
+"""It may wait for another. The dashboard gives up on a request after ten."""
 GLANCE_SECONDS = 1
 DRIVE_SECONDS = 15
 CLOSE_SECONDS = 20
@@ -185,7 +187,7 @@ class Incarnation:
         self, session: str, tab: int | None = None, *, is_held: bool = False, is_kept: bool = False
     ) -> Picture:
         with ignoring("the live view goes without this picture", PeerGone, TimeoutError):
-            return await self._ask(wire.Peek(session, tab, is_held, is_kept), Picture, WATCH_SECONDS)
+            return await self._ask(wire.Peek(session, tab, is_held, is_kept), Picture, PICTURE_SECONDS)
         return Picture()
 
     async def glance(self) -> dict[str, list[TabGlance]]:

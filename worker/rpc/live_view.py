@@ -15,6 +15,8 @@ from ..sessions.session import BrowsingSession
 from ..tabs.tab import Tab
 
 FRAME_SECONDS = 3
+KEPT_SECONDS = 6
+"""A live view asks again. History has only this one try."""
 LONGEST_TEXT = 2_000
 
 
@@ -79,9 +81,11 @@ async def _photograph(session: BrowsingSession, tab: Tab, *, is_kept: bool) -> b
     """Empty if it would be kept, and shows a secret. None if the page gives none."""
 
     async def take() -> bytes:
-        async with session.camera:
+        async with session.camera, asyncio.timeout(KEPT_SECONDS if is_kept else FRAME_SECONDS):
             showed_secret = is_kept and _shows_secret(session, tab)
-            shot = await tab.send("Page.captureScreenshot", {"format": "jpeg", "quality": 70, "optimizeForSpeed": True})
+            shot = await tab.send_to_page(
+                "Page.captureScreenshot", {"format": "jpeg", "quality": 70, "optimizeForSpeed": True}
+            )
             if showed_secret or (is_kept and (_shows_secret(session, tab) or await _shows_password(tab))):
                 return b""
             return base64.b64decode(shot["data"])
@@ -90,8 +94,7 @@ async def _photograph(session: BrowsingSession, tab: Tab, *, is_kept: bool) -> b
         await tab.changed.until(lambda: tab.dialog or tab.is_gone)
 
     with ignoring("the next picture may come", Error, TimeoutError):
-        async with asyncio.timeout(FRAME_SECONDS):
-            return await first_of(take(), blocked())
+        return await first_of(take(), blocked())
     return None
 
 

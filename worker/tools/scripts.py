@@ -1,6 +1,7 @@
 """Running the caller's own code."""
 
 import json
+import re
 from collections.abc import Awaitable, Callable
 from typing import cast
 
@@ -21,6 +22,9 @@ from .handlers import handler
 
 Take = Callable[[str], Awaitable[None]]
 """Gets a script's value as JSON, before a dialog or a closing tab can cut the wait for the page short."""
+
+
+_SCROLLING = re.compile(r"\bscroll((Top|Left)\s*[-+]?=(?!=)|(To|By|IntoView\w*)?\()")
 
 
 async def run_script(step: Step, script: Script, elements: list[Target], take: Take, *, settle: bool = True) -> None:
@@ -47,7 +51,10 @@ async def run_script(step: Step, script: Script, elements: list[Target], take: T
         await take(value)
     step.report.expect_no_change()
     if settle:
-        await step.settler.settle(tab, acted_in=frame, lazy=True, seen=seen if tab.navigation.moves == moves else ())
+        # A page hears of scrolling only at its next frame, and so does the draft.
+        may_scroll = _SCROLLING.search(script.source) is not None
+        is_current = tab.navigation.moves == moves and not may_scroll
+        await step.settler.settle(tab, acted_in=frame, scrolled=may_scroll, lazy=True, seen=seen if is_current else ())
 
 
 def into(step: Step, filename: str | None) -> Take:
