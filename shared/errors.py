@@ -38,6 +38,26 @@ class Code(StrEnum):
     INTERNAL = "internal"
 
 
+_CODES_BY_STATUS = {
+    400: (Code.INVALID_ARGUMENT,),
+    403: (Code.FORBIDDEN,),
+    404: (Code.NOT_FOUND, Code.UNKNOWN_TOOL),
+    409: (
+        Code.CONFLICT, Code.STALE_REF, Code.AMBIGUOUS, Code.NOT_ACTIONABLE, Code.UNEXPECTED, Code.DIALOG_OPEN,
+        Code.TAB_GONE, Code.STATE_LOST, Code.INSTANCE_STOPPED, Code.VERSION_MISMATCH,
+    ),
+    413: (Code.TOO_LARGE,),
+    422: (Code.SCRIPT_ERROR,),
+    429: (Code.BUSY,),
+    500: (Code.INTERNAL, Code.STORAGE_ERROR, Code.BAD_KEY, Code.BROWSER_ERROR, Code.OUTCOME_UNKNOWN),
+    502: (Code.NAVIGATION_FAILED, Code.PROXY_FAILED),
+    503: (Code.UNAVAILABLE, Code.NO_BROWSER, Code.LAUNCH_FAILED, Code.INSTANCE_FAILED),
+    504: (Code.TIMEOUT,),
+    507: (Code.DISK_FULL,),
+}  # fmt: skip
+HTTP_STATUS = {code: status for status, codes in _CODES_BY_STATUS.items() for code in codes}
+
+
 class FleetError(Exception):
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(code, message)

@@ -82,6 +82,11 @@ class Home:
         return self.root / "port.token"
 
     @property
+    def cdp_port(self) -> Path:
+        """Where `get_cdp_url` has last turned HTTP on, so that its addresses outlive a supervisor."""
+        return self.run / "cdp.port"
+
+    @property
     def saved_files(self) -> Path:
         """Notes on the files that tools have written, wherever those are."""
         return self.root / "saved"

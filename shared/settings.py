@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 BRIDGE_PORT = 54_319
@@ -12,6 +12,9 @@ RECONNECT_SECONDS = 10
 SESSION_NAME = r"^[^\x00-\x1f]{1,100}$"
 STRUCTURED = "browserfleet/structured"
 """In a request's `_meta`, this asks for what `--structured` gives."""
+SCRIPT = "browserfleet/script"
+"""In a request's `_meta`, this says that a program calls, and holds its `deadline` and its own settings."""
+SCRIPT_REPLY_BYTES = 16 * 2**20
 END_SESSION = "browserfleet/endSession"
 """Our one MCP method of our own."""
 Capability = Literal["vision", "pdf", "storage", "network", "testing", "devtools"]
@@ -127,6 +130,11 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         Meta(description="Add each action's Playwright code to its reply. --save-session writes this language."),
     ] = "none"
 
+    def for_program(self) -> "ClientSettings":
+        """It gets typed results, and unless a limit is set, is not held to what a model can read."""
+        limit = SCRIPT_REPLY_BYTES if self.max_reply == ClientSettings().max_reply else self.max_reply
+        return structs.replace(self, structured=True, max_reply=limit)
+
     def __post_init__(self) -> None:
         if self.allowed_origins is not None and not self.allowed_origins.strip(";, "):
             raise ValueError("--allowed-origins is empty, which could mean all or none: leave it out, or list some")
@@ -154,6 +162,12 @@ LAUNCH_ONLY = (
 )  # fmt: skip
 
 
+OWN_SETTINGS = (
+    "profile", "isolated", "viewport_size", "device", "user_agent", "block_resources", "test_id_attribute",
+    "timeout_call", "timeout_action", "timeout_navigation", "timeout_settle", "max_reply", "snapshot_mode",
+    "image_responses", "console_level",
+)  # fmt: skip
+"""Those that a token may choose for its calls. All others are the server's."""
 HTTP_SETTINGS = ("port", "host", "allowed_hosts")
 
 

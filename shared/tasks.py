@@ -38,6 +38,9 @@ class Tasks:
 
     async def close(self) -> None:
         self.cancel()
+        await self.finish()
+
+    async def finish(self) -> None:
         await asyncio.gather(*self._running, return_exceptions=True)
 
 

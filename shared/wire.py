@@ -12,7 +12,7 @@ from .settings import ClientSettings, LogLevel
 from .traces import Expectation
 from .viewing import Gesture
 
-PROTOCOL = 5
+PROTOCOL = 6
 """A supervisor adopts only workers that speak its version of these messages."""
 
 CLOSE_SECONDS = 15
@@ -160,6 +160,10 @@ class Health(Struct, kw_only=True):
     browser_answers: bool
 
 
+ALSO_AT = ", served at "
+"""Between the path and the URL of a file that is shown with both."""
+
+
 class Saved(Struct):
     name: str
     shown: str
@@ -218,6 +222,8 @@ class Call(Message, kw_only=True):
     """A person has taken over while it was on its way."""
     is_for_viewer: bool = False
     """It only brings the tabs back for a person. What there is to tell waits for the session's own next call."""
+    is_for_script: bool = False
+    """Besides that, it makes every tab ready for a script that connects."""
 
 
 class Join(Message):
@@ -271,7 +277,61 @@ class Close(Message):
     pass
 
 
-ToWorker = Launch | Adopt | Ping | Call | EndSeat | Peek | Glance | Hold | Drive | Shed | Close | Join | Abandon
+# About a script's DevTools connection, which the supervisor numbers.
+
+
+class OpenCdp(Message):
+    connection: int
+    session: str
+    trusted: bool
+
+
+class CdpMessages(Message):
+    """In either direction. Each is JSON."""
+
+    connection: int
+    texts: list[bytes]
+
+
+class CdpClosed(Message):
+    """In either direction."""
+
+    connection: int
+
+
+class CatchUp(Message):
+    """Answered once few enough of the script's commands are left with the browser."""
+
+    connection: int
+
+
+class CdpNavigation(Message):
+    """For history."""
+
+    connection: int
+    shown_url: str
+
+
+class DownloadFolder(Struct, frozen=True):
+    path: str
+    has_own_names: bool
+    """Files are named by us, and not by the page."""
+
+
+class PlaceDownload(Message):
+    """Copies a saved file to a script's folder, and is answered with its path. With no file, checks the folder."""
+
+    connection: int
+    folder: DownloadFolder
+    saved: str | None
+    name: str
+
+
+CdpToWorker = OpenCdp | CdpMessages | CdpClosed | CatchUp
+CdpToSupervisor = CdpMessages | CdpClosed | CdpNavigation | PlaceDownload
+ToWorker = (
+    Launch | Adopt | Ping | Call | EndSeat | Peek | Glance | Hold | Drive | Shed | Close | Join | Abandon | CdpToWorker
+)
 
 
 # From the worker.
@@ -381,6 +441,7 @@ ToSupervisor = (
     | CheckUrl
     | GetSecret
     | FindSaved
+    | CdpToSupervisor
 )
 
 

@@ -69,6 +69,23 @@ class CallTool(Command[CallResult], frozen=True, omit_defaults=True, tag="call")
     tool: str
     arguments: dict[str, Any]
     ticket: Ticket | None = None
+    ends_with_client: bool = False
+    """It is cancelled if its client leaves."""
+
+
+class ShellAnswer(Struct):
+    text: str
+    is_error: bool
+    status: int
+
+
+class Shell(Command[ShellAnswer | None], frozen=True, tag="shell"):
+    """A short command, as `shell/entry.py` sends it. The answer None leaves it to that process."""
+
+    words: list[str]
+    cwd: str
+    variables: dict[str, str]
+    call: int
 
 
 class EndSession(Command[None], frozen=True, tag="end session"):
@@ -156,7 +173,7 @@ class RevokeToken(Command[None], frozen=True, tag="token revoke"):
 
 ProfileCommand = ListProfileSources | CheckAlias | DescribeProfile | AddProfile | ImportProfile
 RegistryCommand = ProfileCommand | CreateToken | ListTokens | RevokeToken
-SessionCommand = OpenRelay | CallTool | EndSession | DeleteHistory
+SessionCommand = OpenRelay | CallTool | Shell | EndSession | DeleteHistory
 AnyCommand = SessionCommand | Status | Stop | Restart | ServeHttp | PairExtension | DashboardLink | RegistryCommand
 
 

@@ -26,6 +26,7 @@ START_SECONDS = 90
 MOST_ERROR_BYTES = 1_000_000
 CLI_ARGUMENTS = ("-P", "-m", "browserfleet.supervisor.cli")
 """With these, this Python is the `browserfleet` command, whatever PATH holds."""
+SHELL_SESSION = "cli"
 GOODBYE = b"goodbye\n"
 """The supervisor's last line when it was asked to stop, so that a shim does not start another unasked."""
 LOST = FleetError(
@@ -238,14 +239,22 @@ def send(home: Home, command: Command[T], *, client: Client | None = None, start
     return command.read_answer(link.answer)
 
 
-def call(home: Home, client: Client, tool: str, arguments: Mapping[str, object]) -> CallResult:
+def call(
+    home: Home,
+    client: Client,
+    tool: str,
+    arguments: Mapping[str, object],
+    ticket: Ticket | None = None,
+    *,
+    ends_with_client: bool = False,
+) -> CallResult:
     """One tool call. If the supervisor dies, the next one is asked for it, unless either keeps no journal."""
-    ticket = Ticket()
+    ticket = ticket or Ticket()
     for _ in range(MOST_SENDINGS):
         takes_tickets = send(home, Status(), start=True).get("takes_tickets")
         if ticket.is_resent and not takes_tickets:
             break
-        command = CallTool(tool, dict(arguments), ticket)
+        command = CallTool(tool, dict(arguments), ticket, ends_with_client)
         with contextlib.suppress(NotRunning):
             link = connect(home, hello_for(command, client), timeout=None)
             link.close()

@@ -46,6 +46,8 @@ class Session:
         self.files: FileAccess | None = None
         """That of its latest caller."""
         self._calls: list[asyncio.Task[Any]] = []
+        self.scripts = 0
+        """Its CDP connections. Each is also one of its calls."""
         self.last_used = time.monotonic()
         self._end_cause = ""
         self.last_instance_id: int | None = None
@@ -90,6 +92,14 @@ class Session:
         finally:
             self._calls.remove(task)
             self.last_used = time.monotonic()
+
+    @contextlib.contextmanager
+    def with_script(self) -> Generator[None]:
+        self.scripts += 1
+        try:
+            yield
+        finally:
+            self.scripts -= 1
 
     def end(self, cause: str) -> None:
         self._end_cause = cause

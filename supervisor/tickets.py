@@ -1,4 +1,4 @@
-"""How a local client names a call, so that it can send it again when its supervisor dies. Light enough for the shim."""
+"""How a client names a call, so that it can send it again when its supervisor dies. Light enough for the shim."""
 
 import secrets
 
@@ -6,6 +6,9 @@ from msgspec import Struct, field
 
 META_KEY = "browserfleet/ticket"
 """Where a ticket stands in the `_meta` of an MCP request."""
+TICKET_HEADER = "Browserfleet-Ticket"
+"""Over plain HTTP: any text that names the call, followed by `RESENT` from the second sending on."""
+RESENT = "; again"
 MOST_SENDINGS = 8
 """The call itself may be what ends each supervisor."""
 

@@ -18,7 +18,19 @@ FORBIDDEN = {
 }
 
 
-WORKER_LAYERS = ["rpc", "tools", "steps", "sessions", "browser", "tabs", "checkpoints", "snapshots", "page", "patches"]
+WORKER_LAYERS = [
+    "rpc",
+    "cdp",
+    "tools",
+    "steps",
+    "sessions",
+    "browser",
+    "tabs",
+    "checkpoints",
+    "snapshots",
+    "page",
+    "patches",
+]
 """Each imports only those after it, and the worker's loose files."""
 
 

@@ -55,7 +55,7 @@ class Exploration:
     def start_supervisor(self):
         self.store = Store(self.home)
         self.fleet = Fleet(self.home, self.store, self.launcher, SETTINGS)
-        self.dispatcher = Dispatcher(self.home, self.store, self.fleet)
+        self.dispatcher = Dispatcher(self.home, self.store, self.fleet, str)
         self.fleet.resume()
 
     async def pause(self):

@@ -186,6 +186,7 @@ class Text(Record):
     """It is what the page shows, not what it sent or stored."""
     remaining: int = 0
     next_offset: int = 0
+    format: str = ""
 
 
 class Listing(Record):

@@ -3,7 +3,7 @@
 from ..errors import Code, FleetError
 from ..settings import ClientSettings
 from . import browser, capabilities, devtools, management
-from .base import CATALOGUE, DEVTOOLS, BrowserTool, SessionTool, Tool
+from .base import CATALOGUE, DEVTOOLS, SEE_TOOLS, BrowserTool, SessionTool, Tool
 
 __all__ = [
     "CATALOGUE",
@@ -26,11 +26,15 @@ def _is_chosen(tool: type[Tool], settings: ClientSettings) -> bool:
     return not settings.tool or any(CATALOGUE.get(name) is tool for name in settings.tool)
 
 
-def listed(settings: ClientSettings) -> list[type[Tool]]:
+def served(settings: ClientSettings) -> list[type[Tool]]:
     groups = _groups(settings)
     return [
         tool for tool in dict.fromkeys(CATALOGUE.values()) if tool.spec.group in groups and _is_chosen(tool, settings)
     ]
+
+
+def listed(settings: ClientSettings) -> list[type[Tool]]:
+    return [tool for tool in served(settings) if tool.spec.is_listed or settings.tool]
 
 
 def check_served(tool: type[Tool], settings: ClientSettings) -> None:
@@ -39,4 +43,4 @@ def check_served(tool: type[Tool], settings: ClientSettings) -> None:
         flag = {DEVTOOLS: "--tools devtools", "browser": "--tools playwright"}.get(group, f"--caps {group}")
         raise FleetError(Code.UNKNOWN_TOOL, f"{tool.spec.name} is not served. Start browserfleet with {flag}.")
     if not _is_chosen(tool, settings):
-        raise FleetError(Code.UNKNOWN_TOOL, f"{tool.spec.name} is not served: --tool does not name it. See tools/list.")
+        raise FleetError(Code.UNKNOWN_TOOL, f"{tool.spec.name} is not served: --tool does not name it. {SEE_TOOLS}")

@@ -11,14 +11,14 @@ import msgspec
 from ..errors import Code, FleetError
 from ..text import clip, quote, well_formed
 from . import CATALOGUE
-from .base import Tool
+from .base import SEE_TOOLS, Tool
 from .schema import Schema, full_schema
 
 
 def find_tool(name: str) -> type[Tool]:
     if tool := CATALOGUE.get(name):
         return tool
-    raise FleetError(Code.UNKNOWN_TOOL, f"There is no tool {quote(name)}.{suggestion(name, CATALOGUE)} See tools/list.")
+    raise FleetError(Code.UNKNOWN_TOOL, f"There is no tool {quote(name)}.{suggestion(name, CATALOGUE)} {SEE_TOOLS}")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

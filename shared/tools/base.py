@@ -20,6 +20,7 @@ def unlisted(description: str) -> Meta:
 
 
 DEVTOOLS = "chrome-devtools"
+SEE_TOOLS = "See your list of tools, or in a shell `browserfleet tools`."
 Paths = dict[str, Literal["read", "upload", "write", "folder", "url"]]
 Id = Annotated[int, Meta(ge=1, le=2**53)]
 SessionName = Annotated[str, Meta(pattern=SESSION_NAME)] | None
@@ -32,6 +33,8 @@ class Spec:
     name: str
     group: str = "browser"
     """The tool set that lists it."""
+    is_listed: bool = True
+    """False for what only scripts need. It answers with its group, and takes no room in `tools/list`."""
     read_only: bool = False
     """Changes nothing, so it is sent again if a crash interrupts it."""
     replaces_files: bool = False
@@ -53,6 +56,10 @@ class Spec:
     null_means: str | None = None
     """What an explicit null stands for, where that is not an absent argument."""
     paths: Paths = field(default_factory=dict[str, Any])
+    shell: str = ""
+    """Its short command and that one's positional arguments, where the tool's name and required arguments will not do.
+    `name?` is optional, `name...` takes several, and TARGET stands for `ref` or `element`.
+    """
     aliases: tuple[str, ...] = ()
     spellings: dict[str, str] = field(default_factory=dict[str, str])
     """Other accepted names of arguments."""

@@ -11,6 +11,8 @@ TARGET = {"target": "ref"}
 Filename = Annotated[str | None, about("Save to this file instead")]
 Secret = Annotated[str | None, about("In place of text: an account's secret, such as password or totp")]
 Pixels = Annotated[float, Meta(ge=1, le=16_384)]
+AnyJson = Annotated[Any, Meta(extra_json_schema={"type": "any"})]
+"""Only for an unlisted argument, since some clients refuse a part with no type."""
 Count = Annotated[int, Meta(ge=0)]
 Button = Literal["left", "right", "middle"]
 Modifier = Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]
@@ -22,19 +24,39 @@ class NavigatingTool(BrowserTool, kw_only=True):
         return (settings.timeout_navigation or settings.timeout_call) / 1000
 
 
-@declare(Spec(name="browser_navigate", starts_afresh=True, paths={"url": "url"}))
+@declare(Spec(name="browser_navigate", shell="open url", starts_afresh=True, paths={"url": "url"}))
 class Navigate(NavigatingTool, kw_only=True):
     """Open a URL and show the page. Needs no set-up."""
 
     url: str
 
 
-@declare(Spec(name="browser_navigate_back"))
-class NavigateBack(NavigatingTool, kw_only=True):
+class HistoryMove(NavigatingTool, kw_only=True):
+    pass
+
+
+@declare(Spec(name="browser_navigate_back", shell="back"))
+class NavigateBack(HistoryMove, kw_only=True):
     """Go back one page."""
 
 
-@declare(Spec(name="browser_snapshot", read_only=True, paths={"filename": "write"}, spellings=TARGET))
+@declare(Spec(name="browser_navigate_forward", shell="forward", is_listed=False))
+class NavigateForward(HistoryMove, kw_only=True):
+    """Go forward one page."""
+
+
+@declare(Spec(name="browser_reload", is_listed=False))
+class Reload(HistoryMove, kw_only=True):
+    """Load the page again, unless that would send its form again."""
+
+    ignoreCache: bool = False
+
+
+@declare(
+    Spec(
+        name="browser_snapshot", shell="snapshot TARGET?", read_only=True, paths={"filename": "write"}, spellings=TARGET
+    )
+)
 class Snapshot(ElementTool, kw_only=True):
     """Show the page, or one element, as a tree with refs. Actions already reply with what changed."""
 
@@ -45,7 +67,7 @@ class Snapshot(ElementTool, kw_only=True):
     filename: Filename = None
 
 
-@declare(Spec(name="browser_find", read_only=True, paths={"filename": "write"}))
+@declare(Spec(name="browser_find", shell="find text?", read_only=True, paths={"filename": "write"}))
 class Find(BrowserTool, kw_only=True):
     """Search the whole snapshot, and show matches with their context and refs."""
 
@@ -55,7 +77,7 @@ class Find(BrowserTool, kw_only=True):
     filename: Filename = None
 
 
-@declare(Spec(name="browser_read", read_only=True, paths={"filename": "write"}, spellings=TARGET))
+@declare(Spec(name="browser_read", shell="read TARGET?", read_only=True, paths={"filename": "write"}, spellings=TARGET))
 class Read(ElementTool, kw_only=True):
     """Read the page, one element or a PDF as Markdown. A table, grid or list comes whole, also as CSV or JSON."""
 
@@ -65,7 +87,9 @@ class Read(ElementTool, kw_only=True):
     filename: Filename = None
 
 
-@declare(Spec(name="browser_scroll", harmless=True, sends_input=True, spellings=TARGET))
+@declare(
+    Spec(name="browser_scroll", shell="scroll direction? TARGET?", harmless=True, sends_input=True, spellings=TARGET)
+)
 class Scroll(ElementTool, kw_only=True):
     """Scroll the page, or one element, by a screen or to its end. Shows what came into view."""
 
@@ -87,7 +111,14 @@ class Hover(ElementTool, kw_only=True):
     """Move the mouse over an element."""
 
 
-@declare(Spec(name="browser_drag", sends_input=True, spellings={"startTarget": "startRef", "endTarget": "endRef"}))
+@declare(
+    Spec(
+        name="browser_drag",
+        shell="drag START END",
+        sends_input=True,
+        spellings={"startTarget": "startRef", "endTarget": "endRef"},
+    )
+)
 class Drag(BrowserTool, kw_only=True):
     """Drag one element onto, before or after another. Says where it landed."""
 
@@ -98,7 +129,7 @@ class Drag(BrowserTool, kw_only=True):
     position: Literal["on", "before", "after"] = "on"
 
 
-@declare(Spec(name="browser_type", sends_input=True, spellings=TARGET))
+@declare(Spec(name="browser_type", shell="type TARGET text?", sends_input=True, spellings=TARGET))
 class Type(ElementTool, kw_only=True):
     """Replace the text of a field or an editor."""
 
@@ -108,7 +139,7 @@ class Type(ElementTool, kw_only=True):
     slowly: Annotated[bool, about("Key by key, after the present text")] = False
 
 
-@declare(Spec(name="browser_press_key", sends_input=True))
+@declare(Spec(name="browser_press_key", shell="press key", sends_input=True))
 class PressKey(BrowserTool, kw_only=True):
     """Press a key, such as Enter, ArrowDown or ControlOrMeta+a."""
 
@@ -127,28 +158,28 @@ class FormField(Struct, kw_only=True, omit_defaults=True):
     element: Annotated[str | None, unlisted("Finds the field, in place of `name`")] = None
 
 
-@declare(Spec(name="browser_fill_form", sends_input=True, spellings=TARGET))
+@declare(Spec(name="browser_fill_form", shell="form fields...", sends_input=True, spellings=TARGET))
 class FillForm(BrowserTool, kw_only=True):
     """Fill several fields, dropdowns and sliders, and check that they hold the values."""
 
     fields: list[FormField]
 
 
-@declare(Spec(name="browser_select_option", sends_input=True, spellings=TARGET))
+@declare(Spec(name="browser_select_option", shell="select TARGET values...", sends_input=True, spellings=TARGET))
 class SelectOption(ElementTool, kw_only=True):
     """Choose options of any dropdown or listbox, by text or value."""
 
     values: list[str]
 
 
-@declare(Spec(name="browser_file_upload", paths={"paths": "upload"}))
+@declare(Spec(name="browser_file_upload", shell="upload paths...", paths={"paths": "upload"}))
 class FileUpload(BrowserTool, kw_only=True):
     """Answer the open file chooser, with files or a folder. No paths cancels it."""
 
     paths: list[str] | None = None
 
 
-@declare(Spec(name="browser_handle_dialog", needs_page=False))
+@declare(Spec(name="browser_handle_dialog", shell="dialog accept promptText?", needs_page=False))
 class HandleDialog(BrowserTool, kw_only=True):
     """Accept or dismiss the open dialog."""
 
@@ -156,7 +187,7 @@ class HandleDialog(BrowserTool, kw_only=True):
     promptText: str | None = None
 
 
-@declare(Spec(name="browser_wait_for", read_only=True, spellings=TARGET))
+@declare(Spec(name="browser_wait_for", shell="wait", read_only=True, spellings=TARGET))
 class WaitFor(ElementTool, kw_only=True):
     """Wait for text to appear or go, an element's state, an address, a quiet page, or some seconds."""
 
@@ -173,15 +204,32 @@ class WaitFor(ElementTool, kw_only=True):
         return settings.timeout_call / 1000 + (self.time or 0)
 
 
-@declare(Spec(name="browser_evaluate", reveals=True, paths={"filename": "write"}, spellings=TARGET))
+@declare(
+    Spec(
+        name="browser_evaluate",
+        shell="eval function TARGET?",
+        reveals=True,
+        paths={"filename": "write"},
+        spellings=TARGET,
+    )
+)
 class Evaluate(ElementTool, kw_only=True):
     """Run JavaScript in the page and return its result."""
 
     function: Annotated[str, about("() => …, or (element) => … with a ref")]
+    args: Annotated[list[AnyJson] | None, unlisted("The function's arguments, after the element")] = None
     filename: Filename = None
 
 
-@declare(Spec(name="browser_run_code", admin=True, paths={"filename": "read"}, aliases=("browser_run_code_unsafe",)))
+@declare(
+    Spec(
+        name="browser_run_code",
+        shell="run-code code?",
+        admin=True,
+        paths={"filename": "read"},
+        aliases=("browser_run_code_unsafe",),
+    )
+)
 class RunCode(BrowserTool, kw_only=True):
     """Run Playwright JavaScript on the host: async (page) => …"""
 
@@ -192,6 +240,7 @@ class RunCode(BrowserTool, kw_only=True):
 @declare(
     Spec(
         name="browser_take_screenshot",
+        shell="screenshot filename?",
         read_only=True,
         paths={"filename": "write"},
         aliases=("browser_screenshot",),
@@ -208,7 +257,7 @@ class Screenshot(ElementTool, kw_only=True):
     scale: Annotated[Literal["css", "device"], unlisted("Count in CSS or in device pixels")] = "css"
 
 
-@declare(Spec(name="browser_tabs", needs_page=False, paths={"url": "url"}))
+@declare(Spec(name="browser_tabs", shell="tabs action? index?", needs_page=False, paths={"url": "url"}))
 class Tabs(NavigatingTool, kw_only=True):
     """List, open, close or select your tabs."""
 
@@ -230,7 +279,7 @@ class Resize(BrowserTool, kw_only=True):
     height: Pixels
 
 
-@declare(Spec(name="browser_console_messages", read_only=True, paths={"filename": "write"}))
+@declare(Spec(name="browser_console_messages", shell="console", read_only=True, paths={"filename": "write"}))
 class ConsoleMessages(BrowserTool, kw_only=True):
     """Show the page's console, from this level up."""
 
@@ -242,6 +291,7 @@ class ConsoleMessages(BrowserTool, kw_only=True):
 @declare(
     Spec(
         name="browser_network_requests",
+        shell="requests",
         read_only=True,
         paths={"filename": "write"},
         spellings={"static": "includeStatic"},
@@ -256,7 +306,11 @@ class NetworkRequests(BrowserTool, kw_only=True):
     filename: Filename = None
 
 
-@declare(Spec(name="browser_network_request", read_only=True, reveals=True, paths={"filename": "write"}))
+@declare(
+    Spec(
+        name="browser_network_request", shell="request index", read_only=True, reveals=True, paths={"filename": "write"}
+    )
+)
 class NetworkRequest(BrowserTool, kw_only=True):
     """Show one request of browser_network_requests in full, or one part of it."""
 
@@ -291,7 +345,7 @@ class Get(BrowserTool, kw_only=True):
     path: str
 
 
-@declare(Spec(name="browser_call", reveals=True))
+@declare(Spec(name="browser_call", shell="call-path path args?", reveals=True))
 class CallPath(BrowserTool, kw_only=True):
     """Call a function of the page by its path, such as editor.addObject."""
 
@@ -315,7 +369,7 @@ class BatchStep(Struct, kw_only=True, omit_defaults=True):
     arguments: dict[str, Any] | None = None
 
 
-@declare(Spec(name="browser_batch", spellings={"name": "tool", "args": "arguments"}))
+@declare(Spec(name="browser_batch", shell="batch steps", spellings={"name": "tool", "args": "arguments"}))
 class Batch(BrowserTool, kw_only=True):
     """Run several browser tools in order, stopping at the first failure. Shows the page's changes once."""
 

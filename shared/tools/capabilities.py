@@ -63,7 +63,9 @@ class MouseWheel(BrowserTool, kw_only=True):
     deltaY: Coordinate = 0
 
 
-@declare(Spec(name="browser_pdf_save", group="pdf", read_only=True, replaces_files=True, paths=SAVES))
+@declare(
+    Spec(name="browser_pdf_save", shell="pdf filename?", group="pdf", read_only=True, replaces_files=True, paths=SAVES)
+)
 class SavePdf(BrowserTool, kw_only=True):
     """Save the page as a PDF."""
 

@@ -108,7 +108,7 @@ class DeleteAccount(Tool, kw_only=True):
     id: Id
 
 
-@declare(Spec(name="launch_browser", group=GROUP, harmless=True))
+@declare(Spec(name="launch_browser", shell="launch-browser profile_alias?", group=GROUP, harmless=True))
 class LaunchBrowser(SessionTool, kw_only=True):
     """Start or join a profile's browser and make it active. With no profile: a throwaway browser."""
 
@@ -146,6 +146,11 @@ class CleanupOrphans(Tool, kw_only=True):
     """Remove instances whose processes are gone, and our processes that have no instance."""
 
 
+@declare(Spec(name="get_cdp_url", shell="cdp-url", group=GROUP, is_listed=False, read_only=True, reveals=True))
+class GetCdpUrl(SessionTool, kw_only=True):
+    """Give a ws:// address at which a Playwright or Puppeteer script drives this session. It holds a token."""
+
+
 @declare(Spec(name="save_flow", group=GROUP))
 class SaveFlow(SessionTool, kw_only=True):
     """Save what this session did, to run again with no model: .json for run_flow, or a .py or .ts script."""
@@ -154,7 +159,7 @@ class SaveFlow(SessionTool, kw_only=True):
     last: Annotated[Annotated[int, Meta(ge=1)] | None, about("Only so many of the latest actions")] = None
 
 
-@declare(Spec(name="run_flow", group=GROUP))
+@declare(Spec(name="run_flow", shell="run-flow filename?", group=GROUP))
 class RunFlow(SessionTool, kw_only=True):
     """Run a saved flow, checking each step. If one differs, it stops and shows the page for you to go on."""
 

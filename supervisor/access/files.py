@@ -13,7 +13,7 @@ from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.ignoring import ignoring
 from ...shared.text import quote
-from ...shared.wire import Saved, SaveFile
+from ...shared.wire import ALSO_AT, Saved, SaveFile
 from ..link import Client
 from .authorship import Authorship
 from .grants import refusal
@@ -63,7 +63,7 @@ class FileAccess:
         project = [cwd] if cwd and cwd not in (cwd.parent, Path.home().resolve()) else []
         return [*project, self.output, *(self._absolute(each, cwd) for each in self.client.settings.allow_path)]
 
-    def _is_state(self, path: Path) -> bool:
+    def is_state(self, path: Path) -> bool:
         """By identity, not by spelling: a file system may fold case."""
         for folder in (path, *path.parents):
             with contextlib.suppress(OSError):
@@ -92,7 +92,7 @@ class FileAccess:
         if self.confined and written != safe_name(written):
             raise refusal("name a path on the server, only a file of its own: send one with PUT /files/NAME")
         path = self._absolute(written, self.output) if writing else self._to_be_read(written)
-        if self._is_state(path):
+        if self.is_state(path):
             raise FleetError(Code.FORBIDDEN, f"{path} is browserfleet's own state, which no tool may reach.")
         roots = self._roots()
         inside = any(path.is_relative_to(root) for root in (*roots, self.home.output))
@@ -191,7 +191,7 @@ class FileAccess:
         if not (self.url and path.parent == self.own_folder):
             return Saved(str(path), str(path), size)
         url = self.url + quote_url(path.name)
-        return Saved(self._handle(path), url if self.confined else f"{path}, served at {url}", size)
+        return Saved(self._handle(path), url if self.confined else f"{path}{ALSO_AT}{url}", size)
 
 
 def trim_folder(folder: Path, limit: int) -> None:

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from ...shared import VERSION, system
-from ...shared.errors import Code, FleetError
+from ...shared.errors import FleetError
 from ...shared.settings import HTTP_SETTINGS, ClientSettings, SupervisorSettings, as_flags
 from ...shared.text import printable
 from .. import commands, link
@@ -23,12 +22,13 @@ from .options import (
     CONFIG_OPTION,
     chosen,
     current_home,
-    fleet_variables,
     given_as_flags,
     given_for_playwright_mcp,
     options_of,
+    this_client,
 )
 from .profiles import profile
+from .shell_commands import call, completion, end, short_command, skill, tools, usage_rows
 from .signing_in import login, secret
 from .spellings import NOT_SUPPORTED, respelled
 from .stopping import stop_supervisor, wait_for_exit
@@ -48,9 +48,36 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
-            return super().parse_args(ctx, respelled(args, [*CLIENT_OPTIONS, *HTTP_OPTIONS], self.commands))
+            return super().parse_args(
+                ctx, respelled(args, [*CLIENT_OPTIONS, *HTTP_OPTIONS], self.commands, short_command)
+            )
         except click.NoSuchOption as error:
             raise click.UsageError(f"{error.format_message()} {NOT_SUPPORTED}") from None
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return self.commands.get(cmd_name) or short_command(cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from ..shell.tool_commands import tools_by_command
+
+        return sorted([*self.commands, *tools_by_command()])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not (ctx.resilient_parsing or args[0].startswith("-") or self.get_command(ctx, args[0])):
+            from ...shared.tools.arguments import suggestion
+
+            guess = suggestion(args[0], self.list_commands(ctx))
+            ctx.fail(f"No such command {args[0]!r}.{guess} See `browserfleet tools`.")
+        return super().resolve_command(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Browsing from a shell (`browserfleet tools` lists more)"):
+            formatter.write_text(", ".join(usage.split()[0] for usage, _ in usage_rows(("browser",))) + ", cdp-url")
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, each.get_short_help_str(95)) for name, each in sorted(self.commands.items())])
+        click.Command.format_options(self, ctx, formatter)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -58,10 +85,6 @@ class _Commands(click.Group):
         except FleetError as error:
             click.echo(printable(str(error)), err=True)
             ctx.exit(1)
-
-
-def _this_client() -> link.Client:
-    return msgspec.structs.replace(link.Client.here(chosen(ClientSettings)), fleet_settings=fleet_variables())
 
 
 @click.group(
@@ -90,7 +113,7 @@ def main(context: click.Context, **_: object) -> None:
         return
     from .shim import Shim
 
-    Shim(current_home(), _this_client(), sys.stdout.buffer).run(sys.stdin.buffer)
+    Shim(current_home(), this_client(), sys.stdout.buffer).run(sys.stdin.buffer)
     os._exit(0)  # The relay thread may hold standard output.
 
 
@@ -156,22 +179,6 @@ def restart(wait: float, check: bool) -> None:
     click.echo(restart_supervisor(current_home(), wait, check=check))
 
 
-@main.command(params=[*CLIENT_OPTIONS])
-@click.argument("tool_name", metavar="TOOL")
-@click.argument("pairs", nargs=-1, metavar="[KEY=VALUE]...")
-def call(tool_name: str, pairs: tuple[str, ...], **_: object) -> None:
-    """Call one tool. Calls share the session "cli" unless they name another."""
-    if odd := [pair for pair in pairs if "=" not in pair]:
-        raise FleetError(Code.INVALID_ARGUMENT, f"Write each argument as key=value, unlike {odd[0]!r}.")
-    client = _this_client()
-    client = msgspec.structs.replace(
-        client, settings=msgspec.structs.replace(client.settings, session=client.settings.session or "cli")
-    )
-    answer = link.call(current_home(), client, tool_name, dict(pair.split("=", 1) for pair in pairs))
-    click.echo(printable(answer["text"]), err=answer["failed"])
-    sys.exit(answer["failed"])
-
-
 @main.command()
 @click.argument("file", metavar="FLOW", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--set", "pairs", multiple=True, metavar="FIELD=VALUE", help="A parameter's value. Repeatable.")
@@ -186,7 +193,7 @@ def replay(file: Path, pairs: tuple[str, ...], each: Path | None, output: Path |
     from ..flows.job import Replayer
     from .replay import load_flow, replay_each, replay_once, values_from
 
-    replayer = Replayer(current_home(), _this_client(), load_flow(file, options["origin"]))
+    replayer = Replayer(current_home(), this_client(), load_flow(file, options["origin"]))
     values = values_from(replayer.flow, pairs)
     if each:
         jobs, encoding = options["jobs"], options["encoding"]
@@ -202,7 +209,7 @@ def doctor(**_: object) -> None:
     """Check the set-up, with a real launch."""
     from .doctor import run_checks
 
-    sys.exit(not run_checks(current_home(), _this_client()))
+    sys.exit(not run_checks(current_home(), this_client()))
 
 
 @main.command(params=[*CLIENT_OPTIONS])
@@ -210,7 +217,7 @@ def demo(**_: object) -> None:
     """Log in to a local page as two accounts in two profiles, show that each stays logged in, and replay it."""
     from .demo import run_demo
 
-    sys.exit(not run_demo(_this_client()))
+    sys.exit(not run_demo(this_client()))
 
 
 @main.command(context_settings={"ignore_unknown_options": True})
@@ -260,5 +267,5 @@ def import_store(kind: str, source: str) -> None:
     sys.exit(not import_all(current_home(), source, click.echo))
 
 
-for command in (login, secret, profile, token, backup, restore, history, export):
+for command in (login, secret, profile, token, backup, restore, history, export, call, tools, end, skill, completion):
     main.add_command(command)

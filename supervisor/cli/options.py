@@ -1,15 +1,20 @@
 """Flags, made from the declarations in `shared/settings.py`."""
 
+import copy
+import functools
 import os
+from collections.abc import Mapping
 from typing import Any, cast
 
 import click
+import msgspec
 import msgspec.inspect as types
 from click.core import ParameterSource
 
 from ...shared.home import Home
-from ...shared.settings import HTTP_SETTINGS, SupervisorSettings
+from ...shared.settings import HTTP_SETTINGS, ClientSettings, SupervisorSettings
 from ..config import Settings, read_config, settings_from
+from ..link import Client
 from . import playwright_settings
 from .spellings import SPELLINGS
 
@@ -99,17 +104,42 @@ def given_as_flags() -> dict[str, Any]:
 
 def chosen(kind: type[Settings]) -> Settings:
     """A flag wins over a variable, that over the file of --config, and that over `config.toml`."""
-    home = current_home()
+    variables = given_for_playwright_mcp() | _from_click(ParameterSource.ENVIRONMENT)
+    return layered(kind, current_home(), variables, given_as_flags())
+
+
+def layered(kind: type[Settings], home: Home, variables: dict[str, Any], flags: dict[str, Any]) -> Settings:
     values = read_config(home)
     settings_from(kind, values, str(home.config))
-    flags = given_as_flags()
-    values |= given_for_playwright_mcp() | _from_click(ParameterSource.ENVIRONMENT) | flags
+    values |= variables | flags
     if values.get("cdp_endpoint") or str(values.get("extension")).lower() in ("true", "1"):
         values = {name: value for name, value in values.items() if name in flags or name not in _WHICH_PROGRAM}
     return settings_from(kind, values, "a flag, a variable or the file of --config")
 
 
-def fleet_variables() -> dict[str, Any]:
+@functools.cache
+def quiet_client_options() -> list[click.Option]:
+    """For a command whose help they would bury."""
+    options = [*options_of(ClientSettings), copy.copy(CONFIG_OPTION)]
+    for option in options:
+        option.hidden = True
+    return options
+
+
+def variables_in(environment: Mapping[str, str]) -> dict[str, Any]:
+    """A client's settings, as Click would read them in that environment."""
+    found: dict[str, Any] = {}
+    for option in quiet_client_options():
+        if value := environment.get(str(option.envvar)):
+            found[option.name] = option.type.split_envvar_value(value) if option.multiple else option.type(value)
+    return found
+
+
+def this_client() -> Client:
+    return msgspec.structs.replace(Client.here(chosen(ClientSettings)), fleet_settings=_fleet_variables())
+
+
+def _fleet_variables() -> dict[str, Any]:
     """The settings of the whole fleet that this client's variables give. Where HTTP listens is no concern of its."""
     names = set(SupervisorSettings.__struct_fields__) - {*HTTP_SETTINGS}
     given = {name: value for name in names if (value := os.environ.get(f"BROWSERFLEET_{name.upper()}"))}

@@ -40,6 +40,8 @@ def describe(status: dict[str, Any]) -> str:
         lines.append(
             f"  {each['label']}{' of token ' + each['token'] if each['token'] else ''}, idle {each['idle_seconds']} s"
         )
+        if scripts := each.get("cdp_connections"):
+            lines.append(f"    {count(scripts, 'CDP connection')}")
         if reason := each["needs_person"]:
             lines.append(f"    needs a person: {quote(reason)}")
         for tab in each["tabs"]:

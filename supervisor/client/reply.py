@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ...shared.errors import Code, FleetError
 
 _RESULT_HEADING = re.compile("^### Result\n", re.MULTILINE)
@@ -17,6 +19,44 @@ _LINE = re.compile(
 )
 _PART = re.compile(rf"{_STRING}|{_ELEMENT}")
 _HINT = re.compile(rf"{_STATES} \[hint=({_STRING})\]")
+
+
+class UnknownOutcome(FleetError):
+    """An action was cut short. `outcome` has what is known of its `input` and its writing `requests`."""
+
+    def __init__(self, code: Code, message: str, outcome: dict[str, Any]) -> None:
+        super().__init__(code, message)
+        self.outcome = outcome
+
+
+class Box(NamedTuple):
+    """In CSS pixels of the viewport."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Element:
+    ref: str
+    role: str
+    name: str
+    hint: str = ""
+    text: str = ""
+    """Its own text, or a field's value."""
+    states: dict[str, str] = field(default_factory=dict[str, str])
+    box: Box | None = None
+    """From `browser_snapshot(boxes=True)`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tab:
+    index: int
+    url: str
+    title: str
+    current: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +71,46 @@ class Reply:
 
     def __contains__(self, text: str) -> bool:
         return text in self.text
+
+    @property
+    def url(self) -> str | None:
+        return self.data.get("url")
+
+    @property
+    def title(self) -> str | None:
+        return self.data.get("title")
+
+    @property
+    def status(self) -> int | None:
+        """The HTTP status of the page."""
+        return self.data.get("status")
+
+    @property
+    def notices(self) -> list[str]:
+        return self.data.get("notices", [])
+
+    @property
+    def files(self) -> list[str]:
+        """What was saved: paths, or over HTTP, URLs."""
+        return self.data.get("files", [])
+
+    @property
+    def tabs(self) -> list[Tab]:
+        return msgspec.convert(self.data.get("tabs", []), list[Tab])
+
+    @property
+    def elements(self) -> list[Element]:
+        """Those that the reply shows. For the whole page, take those of `browser_snapshot`."""
+        return msgspec.convert(self.data.get("elements", []), list[Element])
+
+    @property
+    def rows(self) -> list[Any]:
+        """Of `browser_read` with the `format` json or csv."""
+        if "rows" in self.data:
+            return self.data["rows"]
+        if self.data.get("result_is_cut"):
+            raise FleetError(Code.TOO_LARGE, "The table is too large for a reply. Save it with `filename`.")
+        raise FleetError(Code.NOT_FOUND, 'This reply has no rows. Call browser_read(format="json").')
 
     @property
     def value(self) -> Any:

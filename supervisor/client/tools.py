@@ -9,13 +9,15 @@ from .reply import Reply
 
 class Calls(ABC):
     @abstractmethod
-    async def call(self, tool: str, /, **arguments: Any) -> Reply: ...
+    async def call(self, tool: str, /, *, deadline: float | None = None, **arguments: Any) -> Reply: ...
 
 
 class FleetTools(Calls):
-    async def list_browser_profiles(self, *, offset: int | None = None) -> dict[str, Any]:
+    async def list_browser_profiles(
+        self, *, offset: int | None = None, deadline: float | None = None
+    ) -> dict[str, Any]:
         """List profiles."""
-        return (await self.call("list_browser_profiles", offset=offset)).data
+        return (await self.call("list_browser_profiles", offset=offset, deadline=deadline)).data
 
     async def create_browser_profile(
         self,
@@ -31,6 +33,7 @@ class FleetTools(Calls):
         proxy_bypass: str | None = None,
         allowed_origins: str | None = None,
         blocked_origins: str | None = None,
+        deadline: float | None = None,
     ) -> dict[str, Any]:
         """Create a profile: a browser identity that keeps its logins."""
         return (
@@ -47,6 +50,7 @@ class FleetTools(Calls):
                 proxy_bypass=proxy_bypass,
                 allowed_origins=allowed_origins,
                 blocked_origins=blocked_origins,
+                deadline=deadline,
             )
         ).data
 
@@ -64,6 +68,7 @@ class FleetTools(Calls):
         proxy_bypass: str | None = None,
         allowed_origins: str | None = None,
         blocked_origins: str | None = None,
+        deadline: float | None = None,
     ) -> dict[str, Any]:
         """Change the given fields of a profile, from its next launch. "" clears a field."""
         return (
@@ -80,12 +85,13 @@ class FleetTools(Calls):
                 proxy_bypass=proxy_bypass,
                 allowed_origins=allowed_origins,
                 blocked_origins=blocked_origins,
+                deadline=deadline,
             )
         ).data
 
-    async def delete_browser_profile(self, alias: str) -> dict[str, Any]:
+    async def delete_browser_profile(self, alias: str, *, deadline: float | None = None) -> dict[str, Any]:
         """Delete a profile and its accounts. Its user-data directory is kept."""
-        return (await self.call("delete_browser_profile", alias=alias)).data
+        return (await self.call("delete_browser_profile", alias=alias, deadline=deadline)).data
 
     async def add_account(
         self,
@@ -98,6 +104,7 @@ class FleetTools(Calls):
         platform: str | None = None,
         identifier: str | None = None,
         metadata: str | None = None,
+        deadline: float | None = None,
     ) -> dict[str, Any]:
         """Record an account that a profile holds."""
         return (
@@ -111,14 +118,24 @@ class FleetTools(Calls):
                 platform=platform,
                 identifier=identifier,
                 metadata=metadata,
+                deadline=deadline,
             )
         ).data
 
     async def list_accounts(
-        self, *, offset: int | None = None, profile_alias: str | None = None, platform: str | None = None
+        self,
+        *,
+        offset: int | None = None,
+        profile_alias: str | None = None,
+        platform: str | None = None,
+        deadline: float | None = None,
     ) -> dict[str, Any]:
         """List accounts."""
-        return (await self.call("list_accounts", offset=offset, profile_alias=profile_alias, platform=platform)).data
+        return (
+            await self.call(
+                "list_accounts", offset=offset, profile_alias=profile_alias, platform=platform, deadline=deadline
+            )
+        ).data
 
     async def find_account(
         self,
@@ -128,6 +145,7 @@ class FleetTools(Calls):
         username: str | None = None,
         platform: str | None = None,
         identifier: str | None = None,
+        deadline: float | None = None,
     ) -> dict[str, Any]:
         """Find the accounts that match all given fields."""
         return (
@@ -138,6 +156,7 @@ class FleetTools(Calls):
                 username=username,
                 platform=platform,
                 identifier=identifier,
+                deadline=deadline,
             )
         ).data
 
@@ -152,6 +171,7 @@ class FleetTools(Calls):
         platform: str | None = None,
         identifier: str | None = None,
         metadata: str | None = None,
+        deadline: float | None = None,
     ) -> dict[str, Any]:
         """Change the given fields of an account."""
         return (
@@ -165,26 +185,50 @@ class FleetTools(Calls):
                 platform=platform,
                 identifier=identifier,
                 metadata=metadata,
+                deadline=deadline,
             )
         ).data
 
-    async def delete_account(self, id: int) -> dict[str, Any]:
+    async def delete_account(self, id: int, *, deadline: float | None = None) -> dict[str, Any]:
         """Delete an account."""
-        return (await self.call("delete_account", id=id)).data
+        return (await self.call("delete_account", id=id, deadline=deadline)).data
 
-    async def cleanup_orphaned_instances(self) -> dict[str, Any]:
+    async def cleanup_orphaned_instances(self, *, deadline: float | None = None) -> dict[str, Any]:
         """Remove instances whose processes are gone, and our processes that have no instance."""
-        return (await self.call("cleanup_orphaned_instances")).data
+        return (await self.call("cleanup_orphaned_instances", deadline=deadline)).data
 
 
 class SessionTools(Calls):
-    async def browser_navigate(self, url: str, *, instance_id: int | None = None, once: str | None = None) -> Reply:
+    async def browser_navigate(
+        self, url: str, *, instance_id: int | None = None, once: str | None = None, deadline: float | None = None
+    ) -> Reply:
         """Open a URL and show the page. Needs no set-up."""
-        return await self.call("browser_navigate", url=url, instance_id=instance_id, once=once)
+        return await self.call("browser_navigate", url=url, instance_id=instance_id, once=once, deadline=deadline)
 
-    async def browser_navigate_back(self, *, instance_id: int | None = None, once: str | None = None) -> Reply:
+    async def browser_navigate_back(
+        self, *, instance_id: int | None = None, once: str | None = None, deadline: float | None = None
+    ) -> Reply:
         """Go back one page."""
-        return await self.call("browser_navigate_back", instance_id=instance_id, once=once)
+        return await self.call("browser_navigate_back", instance_id=instance_id, once=once, deadline=deadline)
+
+    async def browser_navigate_forward(
+        self, *, instance_id: int | None = None, once: str | None = None, deadline: float | None = None
+    ) -> Reply:
+        """Go forward one page."""
+        return await self.call("browser_navigate_forward", instance_id=instance_id, once=once, deadline=deadline)
+
+    async def browser_reload(
+        self,
+        *,
+        ignoreCache: bool | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
+    ) -> Reply:
+        """Load the page again, unless that would send its form again."""
+        return await self.call(
+            "browser_reload", ignoreCache=ignoreCache, instance_id=instance_id, once=once, deadline=deadline
+        )
 
     async def browser_snapshot(
         self,
@@ -197,6 +241,7 @@ class SessionTools(Calls):
         boxes: bool | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Show the page, or one element, as a tree with refs. Actions already reply with what changed."""
         return await self.call(
@@ -209,6 +254,7 @@ class SessionTools(Calls):
             boxes=boxes,
             filename=filename,
             instance_id=instance_id,
+            deadline=deadline,
         )
 
     async def browser_find(
@@ -219,10 +265,17 @@ class SessionTools(Calls):
         maxResults: float | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Search the whole snapshot, and show matches with their context and refs."""
         return await self.call(
-            "browser_find", text=text, regex=regex, maxResults=maxResults, filename=filename, instance_id=instance_id
+            "browser_find",
+            text=text,
+            regex=regex,
+            maxResults=maxResults,
+            filename=filename,
+            instance_id=instance_id,
+            deadline=deadline,
         )
 
     async def browser_read(
@@ -235,6 +288,7 @@ class SessionTools(Calls):
         offset: int | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Read the page, one element or a PDF as Markdown. A table, grid or list comes whole, also as CSV or JSON."""
         return await self.call(
@@ -246,6 +300,7 @@ class SessionTools(Calls):
             offset=offset,
             filename=filename,
             instance_id=instance_id,
+            deadline=deadline,
         )
 
     async def browser_scroll(
@@ -256,10 +311,17 @@ class SessionTools(Calls):
         direction: Literal["bottom", "down", "left", "right", "top", "up"] | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Scroll the page, or one element, by a screen or to its end. Shows what came into view."""
         return await self.call(
-            "browser_scroll", element=element, ref=ref, direction=direction, instance_id=instance_id, once=once
+            "browser_scroll",
+            element=element,
+            ref=ref,
+            direction=direction,
+            instance_id=instance_id,
+            once=once,
+            deadline=deadline,
         )
 
     async def browser_click(
@@ -272,6 +334,7 @@ class SessionTools(Calls):
         modifiers: Sequence[Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]] | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Click an element. Here and elsewhere, give `ref` (from a snapshot, or a selector) or `element` (its name)."""
         return await self.call(
@@ -283,6 +346,7 @@ class SessionTools(Calls):
             modifiers=modifiers,
             instance_id=instance_id,
             once=once,
+            deadline=deadline,
         )
 
     async def browser_hover(
@@ -292,9 +356,12 @@ class SessionTools(Calls):
         ref: str | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Move the mouse over an element."""
-        return await self.call("browser_hover", element=element, ref=ref, instance_id=instance_id, once=once)
+        return await self.call(
+            "browser_hover", element=element, ref=ref, instance_id=instance_id, once=once, deadline=deadline
+        )
 
     async def browser_drag(
         self,
@@ -306,6 +373,7 @@ class SessionTools(Calls):
         position: Literal["after", "before", "on"] | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Drag one element onto, before or after another. Says where it landed."""
         return await self.call(
@@ -317,6 +385,7 @@ class SessionTools(Calls):
             position=position,
             instance_id=instance_id,
             once=once,
+            deadline=deadline,
         )
 
     async def browser_type(
@@ -330,6 +399,7 @@ class SessionTools(Calls):
         slowly: bool | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Replace the text of a field or an editor."""
         return await self.call(
@@ -342,19 +412,35 @@ class SessionTools(Calls):
             slowly=slowly,
             instance_id=instance_id,
             once=once,
+            deadline=deadline,
         )
 
     async def browser_press_key(
-        self, key: str, *, repeat: int | None = None, instance_id: int | None = None, once: str | None = None
+        self,
+        key: str,
+        *,
+        repeat: int | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Press a key, such as Enter, ArrowDown or ControlOrMeta+a."""
-        return await self.call("browser_press_key", key=key, repeat=repeat, instance_id=instance_id, once=once)
+        return await self.call(
+            "browser_press_key", key=key, repeat=repeat, instance_id=instance_id, once=once, deadline=deadline
+        )
 
     async def browser_fill_form(
-        self, fields: Sequence[Mapping[str, Any]], *, instance_id: int | None = None, once: str | None = None
+        self,
+        fields: Sequence[Mapping[str, Any]],
+        *,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Fill several fields, dropdowns and sliders, and check that they hold the values."""
-        return await self.call("browser_fill_form", fields=fields, instance_id=instance_id, once=once)
+        return await self.call(
+            "browser_fill_form", fields=fields, instance_id=instance_id, once=once, deadline=deadline
+        )
 
     async def browser_select_option(
         self,
@@ -364,24 +450,49 @@ class SessionTools(Calls):
         ref: str | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Choose options of any dropdown or listbox, by text or value."""
         return await self.call(
-            "browser_select_option", element=element, ref=ref, values=values, instance_id=instance_id, once=once
+            "browser_select_option",
+            element=element,
+            ref=ref,
+            values=values,
+            instance_id=instance_id,
+            once=once,
+            deadline=deadline,
         )
 
     async def browser_file_upload(
-        self, *, paths: Sequence[str] | None = None, instance_id: int | None = None, once: str | None = None
+        self,
+        *,
+        paths: Sequence[str] | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Answer the open file chooser, with files or a folder. No paths cancels it."""
-        return await self.call("browser_file_upload", paths=paths, instance_id=instance_id, once=once)
+        return await self.call(
+            "browser_file_upload", paths=paths, instance_id=instance_id, once=once, deadline=deadline
+        )
 
     async def browser_handle_dialog(
-        self, accept: bool, *, promptText: str | None = None, instance_id: int | None = None, once: str | None = None
+        self,
+        accept: bool,
+        *,
+        promptText: str | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Accept or dismiss the open dialog."""
         return await self.call(
-            "browser_handle_dialog", accept=accept, promptText=promptText, instance_id=instance_id, once=once
+            "browser_handle_dialog",
+            accept=accept,
+            promptText=promptText,
+            instance_id=instance_id,
+            once=once,
+            deadline=deadline,
         )
 
     async def browser_wait_for(
@@ -396,6 +507,7 @@ class SessionTools(Calls):
         url: str | None = None,
         quiet: bool | None = None,
         instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Wait for text to appear or go, an element's state, an address, a quiet page, or some seconds."""
         return await self.call(
@@ -409,6 +521,7 @@ class SessionTools(Calls):
             url=url,
             quiet=quiet,
             instance_id=instance_id,
+            deadline=deadline,
         )
 
     async def browser_evaluate(
@@ -417,9 +530,11 @@ class SessionTools(Calls):
         *,
         element: str | None = None,
         ref: str | None = None,
+        args: Sequence[Any] | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Run JavaScript in the page and return its result."""
         return await self.call(
@@ -427,9 +542,11 @@ class SessionTools(Calls):
             element=element,
             ref=ref,
             function=function,
+            args=args,
             filename=filename,
             instance_id=instance_id,
             once=once,
+            deadline=deadline,
         )
 
     async def browser_run_code(
@@ -439,9 +556,12 @@ class SessionTools(Calls):
         filename: str | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Run Playwright JavaScript on the host: async (page) => …"""
-        return await self.call("browser_run_code", code=code, filename=filename, instance_id=instance_id, once=once)
+        return await self.call(
+            "browser_run_code", code=code, filename=filename, instance_id=instance_id, once=once, deadline=deadline
+        )
 
     async def browser_take_screenshot(
         self,
@@ -454,6 +574,7 @@ class SessionTools(Calls):
         annotate: bool | None = None,
         scale: Literal["css", "device"] | None = None,
         instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Take a picture of the viewport, the full page or one element."""
         return await self.call(
@@ -466,6 +587,7 @@ class SessionTools(Calls):
             annotate=annotate,
             scale=scale,
             instance_id=instance_id,
+            deadline=deadline,
         )
 
     async def browser_tabs(
@@ -477,6 +599,7 @@ class SessionTools(Calls):
         isolatedContext: str | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """List, open, close or select your tabs."""
         return await self.call(
@@ -487,13 +610,22 @@ class SessionTools(Calls):
             isolatedContext=isolatedContext,
             instance_id=instance_id,
             once=once,
+            deadline=deadline,
         )
 
     async def browser_resize(
-        self, width: float, height: float, *, instance_id: int | None = None, once: str | None = None
+        self,
+        width: float,
+        height: float,
+        *,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Set the viewport of your tabs."""
-        return await self.call("browser_resize", width=width, height=height, instance_id=instance_id, once=once)
+        return await self.call(
+            "browser_resize", width=width, height=height, instance_id=instance_id, once=once, deadline=deadline
+        )
 
     async def browser_console_messages(
         self,
@@ -502,10 +634,16 @@ class SessionTools(Calls):
         all: bool | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Show the page's console, from this level up."""
         return await self.call(
-            "browser_console_messages", level=level, all=all, filename=filename, instance_id=instance_id
+            "browser_console_messages",
+            level=level,
+            all=all,
+            filename=filename,
+            instance_id=instance_id,
+            deadline=deadline,
         )
 
     async def browser_network_requests(
@@ -516,6 +654,7 @@ class SessionTools(Calls):
         all: bool | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """List the page's requests."""
         return await self.call(
@@ -525,6 +664,7 @@ class SessionTools(Calls):
             all=all,
             filename=filename,
             instance_id=instance_id,
+            deadline=deadline,
         )
 
     async def browser_network_request(
@@ -534,10 +674,16 @@ class SessionTools(Calls):
         part: Literal["request-body", "request-headers", "response-body", "response-headers"] | None = None,
         filename: str | None = None,
         instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Show one request of browser_network_requests in full, or one part of it."""
         return await self.call(
-            "browser_network_request", index=index, part=part, filename=filename, instance_id=instance_id
+            "browser_network_request",
+            index=index,
+            part=part,
+            filename=filename,
+            instance_id=instance_id,
+            deadline=deadline,
         )
 
     async def browser_drop(
@@ -549,10 +695,18 @@ class SessionTools(Calls):
         data: Mapping[str, Any] | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Drop files or data on an element, as if from outside the page."""
         return await self.call(
-            "browser_drop", element=element, ref=ref, paths=paths, data=data, instance_id=instance_id, once=once
+            "browser_drop",
+            element=element,
+            ref=ref,
+            paths=paths,
+            data=data,
+            instance_id=instance_id,
+            once=once,
+            deadline=deadline,
         )
 
     async def browser_emulate_media(
@@ -565,6 +719,7 @@ class SessionTools(Calls):
         media: Literal["auto", "print", "screen"] | None = None,
         instance_id: int | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Set CSS media features of the current tab. auto clears one."""
         return await self.call(
@@ -576,39 +731,64 @@ class SessionTools(Calls):
             media=media,
             instance_id=instance_id,
             once=once,
+            deadline=deadline,
         )
 
-    async def browser_get(self, path: str, *, instance_id: int | None = None) -> Reply:
+    async def browser_get(self, path: str, *, instance_id: int | None = None, deadline: float | None = None) -> Reply:
         """Read a property of the page by its path, such as editor.selection."""
-        return await self.call("browser_get", path=path, instance_id=instance_id)
+        return await self.call("browser_get", path=path, instance_id=instance_id, deadline=deadline)
 
     async def browser_call(
-        self, path: str, *, args: str | None = None, instance_id: int | None = None, once: str | None = None
+        self,
+        path: str,
+        *,
+        args: str | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Call a function of the page by its path, such as editor.addObject."""
-        return await self.call("browser_call", path=path, args=args, instance_id=instance_id, once=once)
+        return await self.call(
+            "browser_call", path=path, args=args, instance_id=instance_id, once=once, deadline=deadline
+        )
 
     async def browser_request_human(
-        self, reason: str, *, timeout: float | None = None, instance_id: int | None = None
+        self,
+        reason: str,
+        *,
+        timeout: float | None = None,
+        instance_id: int | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Ask a person at the dashboard to take over your tab, as for a CAPTCHA. Returns when they hand back.
 
         If the call is cut short, the request stays open: call again."""
-        return await self.call("browser_request_human", reason=reason, timeout=timeout, instance_id=instance_id)
+        return await self.call(
+            "browser_request_human", reason=reason, timeout=timeout, instance_id=instance_id, deadline=deadline
+        )
 
     async def browser_batch(
-        self, steps: Sequence[Mapping[str, Any]], *, instance_id: int | None = None, once: str | None = None
+        self,
+        steps: Sequence[Mapping[str, Any]],
+        *,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
     ) -> Reply:
         """Run several browser tools in order, stopping at the first failure. Shows the page's changes once."""
-        return await self.call("browser_batch", steps=steps, instance_id=instance_id, once=once)
+        return await self.call("browser_batch", steps=steps, instance_id=instance_id, once=once, deadline=deadline)
 
-    async def browser_close(self, *, instance_id: int | None = None, once: str | None = None) -> Reply:
+    async def browser_close(
+        self, *, instance_id: int | None = None, once: str | None = None, deadline: float | None = None
+    ) -> Reply:
         """Close your tabs."""
-        return await self.call("browser_close", instance_id=instance_id, once=once)
+        return await self.call("browser_close", instance_id=instance_id, once=once, deadline=deadline)
 
-    async def browser_install(self, *, instance_id: int | None = None, once: str | None = None) -> Reply:
+    async def browser_install(
+        self, *, instance_id: int | None = None, once: str | None = None, deadline: float | None = None
+    ) -> Reply:
         """Install Chromium, if no browser is found."""
-        return await self.call("browser_install", instance_id=instance_id, once=once)
+        return await self.call("browser_install", instance_id=instance_id, once=once, deadline=deadline)
 
     async def launch_browser(
         self,
@@ -618,6 +798,7 @@ class SessionTools(Calls):
         launch_options: Mapping[str, Any] | None = None,
         ephemeral: bool | None = None,
         keep_alive: bool | None = None,
+        deadline: float | None = None,
     ) -> dict[str, Any]:
         """Start or join a profile's browser and make it active. With no profile: a throwaway browser."""
         return (
@@ -628,24 +809,35 @@ class SessionTools(Calls):
                 launch_options=launch_options,
                 ephemeral=ephemeral,
                 keep_alive=keep_alive,
+                deadline=deadline,
             )
         ).data
 
-    async def list_browser_instances(self, *, offset: int | None = None) -> dict[str, Any]:
+    async def list_browser_instances(
+        self, *, offset: int | None = None, deadline: float | None = None
+    ) -> dict[str, Any]:
         """List browser instances."""
-        return (await self.call("list_browser_instances", offset=offset)).data
+        return (await self.call("list_browser_instances", offset=offset, deadline=deadline)).data
 
-    async def switch_browser_instance(self, instance_id: int) -> dict[str, Any]:
+    async def switch_browser_instance(self, instance_id: int, *, deadline: float | None = None) -> dict[str, Any]:
         """Make an instance the default for browser tools."""
-        return (await self.call("switch_browser_instance", instance_id=instance_id)).data
+        return (await self.call("switch_browser_instance", instance_id=instance_id, deadline=deadline)).data
 
-    async def stop_browser_instance(self, instance_id: int, *, force: bool | None = None) -> dict[str, Any]:
+    async def stop_browser_instance(
+        self, instance_id: int, *, force: bool | None = None, deadline: float | None = None
+    ) -> dict[str, Any]:
         """Save an instance's logins and stop it."""
-        return (await self.call("stop_browser_instance", force=force, instance_id=instance_id)).data
+        return (await self.call("stop_browser_instance", force=force, instance_id=instance_id, deadline=deadline)).data
 
-    async def save_flow(self, filename: str, *, last: int | None = None) -> dict[str, Any]:
+    async def get_cdp_url(self, *, deadline: float | None = None) -> dict[str, Any]:
+        """Give a ws:// address at which a Playwright or Puppeteer script drives this session. It holds a token."""
+        return (await self.call("get_cdp_url", deadline=deadline)).data
+
+    async def save_flow(
+        self, filename: str, *, last: int | None = None, deadline: float | None = None
+    ) -> dict[str, Any]:
         """Save what this session did, to run again with no model: .json for run_flow, or a .py or .ts script."""
-        return (await self.call("save_flow", filename=filename, last=last)).data
+        return (await self.call("save_flow", filename=filename, last=last, deadline=deadline)).data
 
     async def run_flow(
         self,
@@ -655,10 +847,17 @@ class SessionTools(Calls):
         origin: str | None = None,
         definition: Mapping[str, Any] | None = None,
         once: str | None = None,
+        deadline: float | None = None,
     ) -> dict[str, Any]:
         """Run a saved flow, checking each step. If one differs, it stops and shows the page for you to go on."""
         return (
             await self.call(
-                "run_flow", filename=filename, values=values, origin=origin, definition=definition, once=once
+                "run_flow",
+                filename=filename,
+                values=values,
+                origin=origin,
+                definition=definition,
+                once=once,
+                deadline=deadline,
             )
         ).data

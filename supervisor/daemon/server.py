@@ -9,13 +9,14 @@ import os
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 import msgspec
 import psutil
 
 from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError
-from ...shared.home import Home
+from ...shared.home import Home, write_atomically
 from ...shared.ignoring import ignoring
 from ...shared.processes import is_zombie
 from ...shared.settings import HTTP_SETTINGS, SupervisorSettings, as_flags
@@ -33,6 +34,7 @@ from ..front.connection import Connection
 from ..front.dispatcher import Dispatcher
 from ..front.local import LocalFront, Relay
 from ..front.registry_commands import run_command
+from ..front.shell import call_for_shell, run_short_command
 from ..front.status import describe_fleet
 from ..installation import code_digest
 from ..link import Client, Hello
@@ -79,7 +81,7 @@ class Supervisor:
         relocate(home, self._store)
         self._launcher = launcher or _launcher_for(home, settings)
         self._fleet = Fleet(home, self._store, self._launcher, settings)
-        self._dispatcher = Dispatcher(home, self._store, self._fleet)
+        self._dispatcher = Dispatcher(home, self._store, self._fleet, self._address_for_scripts)
         self._local = LocalFront(home, succession and succession.local)
         self._shims: set[str] = set()
         self._http: HttpFront | None = None
@@ -143,7 +145,29 @@ class Supervisor:
             return self._serve_http(settings, self._client, passed.descriptor)
         if passed:
             os.close(passed.descriptor)
-        return None if settings.port is None else self._serve_http(settings, self._client)
+        if settings.port is not None:
+            return self._serve_http(settings, self._client)
+        if (port := self._earlier_cdp_port()) and self._store.cdp_addresses.has_open_session():
+            return self._serve_http(msgspec.structs.replace(settings, port=port), self._client)
+        return None
+
+    def _earlier_cdp_port(self) -> int | None:
+        with ignoring("no address was ever given out", OSError, ValueError):
+            return int(self._home.cdp_port.read_text("ascii"))
+        return None
+
+    def _address_for_scripts(self) -> str:
+        if not self._http:
+            settings = self._settings
+            with ignoring("another program has that port now", FleetError):
+                self._serve_http(
+                    msgspec.structs.replace(settings, port=settings.port or self._earlier_cdp_port()), self._client
+                )
+            url = self._url or self._serve_http(settings, self._client)
+            with ignoring("the next supervisor picks another port", OSError):
+                write_atomically(self._home.cdp_port, str(urlsplit(url).port).encode())
+        assert self._http
+        return self._http.local_address
 
     async def _close(self) -> Successor | None:
         restart = None if self._leaving.is_set() else self._restart
@@ -176,7 +200,7 @@ class Supervisor:
     async def _finish_requests(self, seconds: float) -> int:
         fronts = [self._local, *([self._http] if self._http else [])]
         await all_of(*(front.finish_requests(seconds) for front in fronts))
-        return sum(session.calls for session in self._fleet.sessions)
+        return sum(session.calls - session.scripts for session in self._fleet.sessions)
 
     async def _watch_home(self, tenure: Tenure) -> None:
         before = Standing.HELD
@@ -218,9 +242,10 @@ class Supervisor:
                 caller = Caller(client=self._client_of(hello), name=name, connection=command.connection)
                 return True, functools.partial(self._relay, caller)
             case commands.CallTool():
-                caller = Caller(client=self._client_of(hello), name="command line", ticket=command.ticket)
-                result = await self._dispatcher.call(caller, command.tool, command.arguments)
-                value = commands.CallResult(text=result.text, failed=bool(result.code), data=result.data)
+                client = self._client_of(hello)
+                value = await call_for_shell(self._dispatcher, client, command.tool, command.arguments, command.ticket)
+            case commands.Shell():
+                value = await run_short_command(self._home, self._dispatcher, command)
             case commands.EndSession():
                 await self._dispatcher.end_session(Caller(client=self._client), command.name)
             case commands.DeleteHistory():

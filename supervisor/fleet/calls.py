@@ -9,6 +9,7 @@ class RunningCalls:
     def __init__(self, on_empty: Callable[[], None]) -> None:
         self._on_empty = on_empty
         self._deadlines: list[float] = []
+        self._wakers = 0
         self.last_used = time.monotonic()
 
     def __len__(self) -> int:
@@ -16,7 +17,7 @@ class RunningCalls:
 
     @property
     def idle_seconds(self) -> float:
-        return 0 if self._deadlines else time.monotonic() - self.last_used
+        return 0 if self._deadlines or self._wakers else time.monotonic() - self.last_used
 
     @property
     def seconds_left(self) -> float:
@@ -25,6 +26,16 @@ class RunningCalls:
 
     def touch(self) -> None:
         self.last_used = time.monotonic()
+
+    @contextlib.contextmanager
+    def kept_awake(self) -> Generator[None]:
+        """For use that has no deadline. Unlike a call, it holds up no restart."""
+        self._wakers += 1
+        try:
+            yield
+        finally:
+            self._wakers -= 1
+            self.touch()
 
     @contextlib.contextmanager
     def running(self, seconds: float) -> Generator[None]:

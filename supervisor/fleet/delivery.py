@@ -87,7 +87,7 @@ async def deliver(
     )
 
 
-async def reopen(instance: Instance, session: Session, max_tabs: int) -> None:
+async def reopen(instance: Instance, session: Session, max_tabs: int, *, for_script: bool = False) -> None:
     """Brings its tabs and their input back, and leaves all news for its own next call."""
     if seat := instance.seats.of(session):
         settings = session.files.client.settings if session.files else ClientSettings()
@@ -100,6 +100,7 @@ async def reopen(instance: Instance, session: Session, max_tabs: int) -> None:
             max_tabs=max_tabs,
             trusted=False,
             is_for_viewer=True,
+            is_for_script=for_script,
         )
         await deliver(instance, seat, call, settings.timeout_call / 1000, Unrecorded())
 

@@ -1,9 +1,10 @@
 """One start of an instance: the line to its worker, and the watch on its health."""
 
 import asyncio
+import contextlib
 import inspect
 import time
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import zmq
@@ -21,6 +22,7 @@ from ...shared.tools import browser
 from ...shared.viewing import MOST_HELD_SECONDS, Gesture, Picker, Picture, TabGlance
 from .launcher import Worker
 from .lifecycle import is_frozen
+from .scripts import ScriptLine
 
 T = TypeVar("T")
 LAUNCH_SECONDS = 120
@@ -35,6 +37,7 @@ DRIVE_SECONDS = 15
 CLOSE_SECONDS = 20
 REPLY_GRACE = 15
 """After its deadline a worker still frees the page and saves the checkpoint; a freeze is found in less."""
+CATCH_UP_SECONDS = 60
 _RESULT: Any = StepResult | None
 _PICKER: Any = Picker | None
 
@@ -77,6 +80,7 @@ class Incarnation:
         self._serve = serve
         self._channel: Channel[wire.ToSupervisor] | None = None
         self._followers: dict[int, Follower] = {}
+        self._scripts: dict[int, ScriptLine] = {}
         self._callers: set[str] = set()
         """Sessions that have called under this supervisor, which therefore knows where their files go."""
         self._called = Signal()
@@ -107,13 +111,20 @@ class Incarnation:
                 raise FleetError(Code.TIMEOUT, "The call was given up before it began.")
             self._followers[question.call].begin()
             return True
+        if isinstance(question, wire.PlaceDownload):
+            if line := self._scripts.get(question.connection):
+                return await line.place(question)
+            raise FleetError(Code.UNAVAILABLE, "The script has left.")
         if isinstance(question, wire.SaveFile | wire.ReadFile | wire.ListFolder | wire.CheckUrl):
             await self._called.until(lambda: question.session in self._callers, timeout)
         answer = self._serve(question)
         return await answer if inspect.isawaitable(answer) else answer
 
     def _hear(self, notice: wire.ToSupervisor) -> None:
-        if isinstance(notice, wire.Ending):
+        if isinstance(notice, wire.CdpToSupervisor):
+            if line := self._scripts.get(notice.connection):
+                line.hear(notice)
+        elif isinstance(notice, wire.Ending):
             self._ending = notice
             self._heard.notify()
         elif isinstance(notice, wire.Progress):
@@ -179,9 +190,35 @@ class Incarnation:
             self.has_answered = True
         return result
 
-    def abandon(self, call: int) -> None:
+    def _tell(self, notice: wire.Message) -> None:
         if self._channel:
-            self._channel.tell(wire.Abandon(call))
+            self._channel.tell(notice)
+
+    def abandon(self, call: int) -> None:
+        self._tell(wire.Abandon(call))
+
+    @contextlib.asynccontextmanager
+    async def script(self, line: ScriptLine, session: str, *, trusted: bool) -> AsyncGenerator[None]:
+        self._scripts[line.number] = line
+        try:
+            try:
+                await self._ask(wire.OpenCdp(line.number, session, trusted), type(None), CLOSE_SECONDS)
+            except (PeerGone, TimeoutError):
+                raise Interrupted from None
+            yield
+        finally:
+            del self._scripts[line.number]
+            self._tell(wire.CdpClosed(line.number))
+
+    def pass_on(self, line: ScriptLine, text: bytes) -> None:
+        self._tell(wire.CdpMessages(line.number, [text]))
+
+    async def catch_up(self, line: ScriptLine) -> None:
+        with ignoring("the line is ended with its worker", PeerGone):
+            try:
+                await self._ask(wire.CatchUp(line.number), type(None), CATCH_UP_SECONDS)
+            except TimeoutError:
+                line.end("The script has too many commands that the browser has not answered")
 
     async def peek(
         self, session: str, tab: int | None = None, *, is_held: bool = False, is_kept: bool = False
@@ -277,6 +314,8 @@ class Incarnation:
 
     def hang_up(self) -> None:
         """Interrupts every open call. None can begin afterwards."""
+        for line in self._scripts.values():
+            line.end("The browser was lost or restarted. Connect to the same address again")
         if self._channel:
             self._channel.close()
             self._channel = None

@@ -67,7 +67,8 @@ class MemoryWatch:
         while True:
             await sleep_aligned(MEMORY_CHECK_SECONDS)
             # Measuring is slow, so an idle instance is measured seldom. A fresh one is as small as it gets.
-            due = self._calls or self._calls.last_used > checked or time.monotonic() - checked > IDLE_CHECK_SECONDS
+            is_used = not self._calls.idle_seconds or self._calls.last_used > checked
+            due = is_used or time.monotonic() - checked > IDLE_CHECK_SECONDS
             if not (due and incarnation.has_answered and self._budget):
                 continue
             checked = time.monotonic()

@@ -10,7 +10,7 @@ from ...shared.replies.masking import MASK
 from ...shared.tools import CATALOGUE, BrowserTool
 from ...shared.traces import Effect, Trace
 from ..history.places import aim_for, given_in
-from ..history.records import EVENT, OK, TOOK_OVER, Browser, Part, Step
+from ..history.records import EVENT, OK, SCRIPT_CONNECTED, TOOK_OVER, Browser, Part, Step
 
 _READS_THAT_STAY = (
     "browser_read", "browser_get", "browser_wait_for", "wait_for", "browser_pdf_save", "browser_verify_element_visible",
@@ -64,6 +64,8 @@ def _gaps_in(step: Step) -> Iterator[str]:
     record = step.record
     if step.outcome == EVENT and record.reply == TOOK_OVER:
         yield f"A person drove at step {step.number} of the session. What they did is not in this flow."
+    if step.outcome == EVENT and record.reply == SCRIPT_CONNECTED:
+        yield f"A script connected at step {step.number} of the session. What it did is not in this flow."
     if step.outcome == EVENT or not issubclass(CATALOGUE.get(record.tool, object), BrowserTool):
         return
     is_read_only = CATALOGUE[record.tool].spec.read_only

@@ -13,7 +13,14 @@ from .parameters import Parameters
 from .placeholders import OPEN, pieces, placeholder
 
 MOST_REQUESTS = 3
-_GOING = ("browser_navigate", "browser_navigate_back", "navigate_page", "browser_tabs")
+_GOING = (
+    "browser_navigate",
+    "browser_navigate_back",
+    "browser_navigate_forward",
+    "browser_reload",
+    "navigate_page",
+    "browser_tabs",
+)
 _SCRIPTS = ("browser_evaluate", "browser_call", "browser_run_code", "evaluate_script")
 _PASSING = re.compile(r"(\.\.\.|…)$|^\w+_\w+$")
 _PROGRESS = re.compile(r"\d ?%|\d+\D{1,6}\d+$")

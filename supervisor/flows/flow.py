@@ -32,7 +32,7 @@ CARRYING = ("browser_type", "browser_fill_form", "browser_select_option", "type_
 """If a page writes during one of these, it may be saving a value. One that writes as it loads has none yet."""
 _REPEATABLE = (
     "browser_type", "browser_fill_form", "browser_select_option", "browser_navigate", "browser_navigate_back",
-    "browser_tabs", "browser_close", "type_text",
+    "browser_navigate_forward", "browser_reload", "browser_tabs", "browser_close", "type_text",
 )  # fmt: skip
 _NO_STEPS = (browser.Batch, browser.Install, browser.RequestHuman)
 _AIMED = ("browser_click", "browser_hover", "browser_type", "browser_select_option", "browser_drop")

@@ -30,6 +30,15 @@ _DISTANCES = {
 PAGE = Code("page")
 
 
+def _with_arguments(given: dict[str, Any]) -> str:
+    """Playwright passes only one argument to a function."""
+    if not given.get("args"):
+        return given["function"]
+    element = "element, " if "target" in given else ""
+    function = given["function"].rstrip().removesuffix(";")
+    return f"({element.rstrip(', ')}) => ({function}\n)({element}...{json.dumps(given['args'])})"
+
+
 class NoEquivalent(Exception):
     pass
 
@@ -59,6 +68,10 @@ class StepWriter:
                 return [call(PAGE, "goto", text(given["url"], is_url=True))]
             case "navigate_back":
                 return [call(PAGE, "go_back")]
+            case "navigate_forward":
+                return [call(PAGE, "go_forward")]
+            case "reload":
+                return [call(PAGE, "reload")]
             case "navigate_page":
                 return [call(PAGE, "reload" if given["type"] == "reload" else "go_forward")]
             case "click" if given.keys() == {"target"} and given["target"].get("role") in _TOGGLES:
@@ -104,7 +117,7 @@ class StepWriter:
                     call(self._locator(given) if "target" in given else call(PAGE, "locator", "body"), "inner_text")
                 ]
             case "evaluate":
-                script = language.function(given["function"], takes_element="target" in given)
+                script = language.function(_with_arguments(given), takes_element="target" in given)
                 return [call(self._locator(given) if "target" in given else PAGE, "evaluate", script)]
             case "scroll":
                 area = self._locator(given) if "target" in given else call(PAGE, "locator", "html")

@@ -73,6 +73,8 @@ def cut_short(request: Request, error: FleetError) -> Result:
 
 def _seconds(request: Request, tool: Tool) -> float:
     settings = request.caller.client.settings
+    if request.caller.deadline:
+        return request.caller.deadline
     if not isinstance(tool, browser.Batch):
         return tool.seconds(settings)
     return sum(_step(request, tool, number, step).seconds(settings) for number, step in enumerate(tool.steps, 1))
@@ -107,6 +109,7 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
     await session.handover.agents_turn()
     session.handover.agent_goes_on(acts=not (tool.spec.read_only or tool.skips_queue))
     arguments, seconds = _checked(request, tool)
+    seconds = request.caller.deadline or seconds
     notices = [] if tool.instance_id else check_not_stopped(request, tool)
     has_browser = tool.instance_id or session.row.active_instance_id
     has_tabs = has_browser or client.settings.extension or client.settings.cdp_endpoint

@@ -5,7 +5,7 @@ import hashlib
 from ...shared.errors import Code, FleetError
 from ...shared.kinds import Kind
 from ...shared.settings import LAUNCH_ONLY, PLACES, ClientSettings, as_flags
-from ...shared.tools import BrowserTool
+from ...shared.tools import BrowserTool, browser
 from ..fleet.instance import Instance
 from ..fleet.plan import attach_spec
 from .request import Request
@@ -88,6 +88,24 @@ async def instance_for(request: Request, tool: BrowserTool, notices: list[str]) 
     if active and instance is not active:
         notices.append(f"For {as_flags(new_flags)}, this session has moved from instance {active.id} to {instance.id}.")
     activate(request, instance)
+    return instance
+
+
+async def instance_for_script(request: Request) -> Instance:
+    """Where a new page would open, with a seat for the session."""
+    afresh = browser.Navigate(url="")
+    notices = check_not_stopped(request, afresh)
+    await request.admitted()
+    instance = await instance_for(request, afresh, notices)
+    if not instance.kind.owns_browser:
+        problem = f"This session works in a browser that browserfleet has not started (instance {instance.id})."
+        raise FleetError(Code.FORBIDDEN, f"{problem} It gives a CDP address only for its own. Use another session.")
+    session = request.session
+    request.fleet.seat(instance, session, request.caller.client)
+    session.files = request.files
+    session.last_instance_id = instance.id
+    for notice in notices:
+        instance.seats.tell(session, notice)
     return instance
 
 

@@ -99,6 +99,11 @@ class Connection:
         self._open.add(None)
         return line
 
+    async def left(self) -> None:
+        """For a client that sends nothing after its hello."""
+        with ignoring("it has left abruptly", OSError):
+            await self._reader.read()
+
     def answer_hello(self, line: bytes) -> None:
         self._send(line)
         self._settle(None)

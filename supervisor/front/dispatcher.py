@@ -1,12 +1,13 @@
 """The one way in and out for every tool call, whichever transport brought it."""
 
 import asyncio
+import contextlib
 import json
 import logging
 import logging.handlers
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import Any
 
 from ...shared.channel import internal_message
@@ -34,11 +35,14 @@ from .request import Request
 from .saved_sessions import SavedSessions
 
 LOG_BYTES = 5_000_000
+DEADLINE_GRACE = 3
+"""What a worker may need to free a page that loops."""
 log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, home: Home, store: Store, fleet: Fleet) -> None:
+    def __init__(self, home: Home, store: Store, fleet: Fleet, http_address: Callable[[], str]) -> None:
+        self._http_address = http_address
         self._home, self.store, self.fleet = home, store, fleet
         self._call_log = logging.handlers.RotatingFileHandler(
             home.call_log, maxBytes=LOG_BYTES, backupCount=2, delay=True
@@ -52,7 +56,7 @@ class Dispatcher:
         started = time.perf_counter()
         admitted = _admitted(caller, name, arguments)
         tool = admitted if isinstance(admitted, Tool) else None
-        request = self._request(caller, tool.spec.name if tool else name, _session_name(tool, arguments))
+        request = self.request(caller, tool.spec.name if tool else name, _session_name(tool, arguments))
         recording = Recording(request, name, arguments, tool)
 
         known_name = name if name in CATALOGUE else "unknown"
@@ -88,9 +92,10 @@ class Dispatcher:
             if isinstance(tool, FleetError):
                 raise tool
             with request.session.busy():
-                if isinstance(tool, management.RunFlow):  # Its steps are in the journal, each by itself.
-                    return await self._flows.run(request, tool)
-                result = await self._journaling.run(request, tool)
+                async with _within_deadline(request):
+                    if isinstance(tool, management.RunFlow):  # Its steps are in the journal, each by itself.
+                        return await self._flows.run(request, tool)
+                    result = await self._journaling.run(request, tool)
         except FleetError as error:
             # One that has reached its page fails here only if its session was ended.
             result = cut_short(request, error) if request.has_reached_page else _failed(request, error)
@@ -100,7 +105,7 @@ class Dispatcher:
         result.facts = request.entry.facts
         return result
 
-    def _request(self, caller: Caller, tool: str, session_name: str | None) -> Request:
+    def request(self, caller: Caller, tool: str, session_name: str | None = None) -> Request:
         name = session_name or caller.client.settings.session
         session = self.fleet.sessions.open(caller.owner, name, caller.connection)
         entry = Entry(
@@ -110,9 +115,10 @@ class Dispatcher:
             session_name=session.row.name,
             tool=tool,
         )
-        return Request(self._home, self.store, self.fleet, caller, session, entry)
+        return Request(self._home, self.store, self.fleet, caller, session, entry, self._http_address)
 
     async def end_session(self, caller: Caller, name: str) -> None:
+        self.store.cdp_addresses.withdraw(caller.owner, name, caller.connection)
         if not name.startswith("~"):
             self.store.journal.forget_keys(caller.owner, name)
             self.store.flow_runs.forget(caller.owner, name)
@@ -136,6 +142,24 @@ class Dispatcher:
         metrics.CALLS.labels(name, str(outcome)).inc()
         metrics.LATENCY.labels(name).observe(seconds)
         self._call_log.emit(logging.makeLogRecord({"msg": json.dumps(line)}))
+
+
+@contextlib.asynccontextmanager
+async def _within_deadline(request: Request) -> AsyncGenerator[None]:
+    """A worker keeps a script's deadline by itself, and says more. This is for the waits before and beside that."""
+    seconds = request.caller.deadline
+    limit = asyncio.timeout(seconds and seconds + DEADLINE_GRACE)
+    try:
+        async with limit:
+            yield
+    except TimeoutError:
+        if not limit.expired():
+            raise
+        is_open = request.entry.has_begun or request.entry.tool == management.RunFlow.spec.name
+        effect = "Its outcome is unknown: look before you repeat it." if is_open else "Nothing was done."
+        raise FleetError(
+            Code.TIMEOUT, f"The call did not finish within its deadline of {seconds:g} s. {effect}"
+        ) from None
 
 
 def _admitted(caller: Caller, name: str, arguments: Mapping[str, Any]) -> Tool | FleetError:

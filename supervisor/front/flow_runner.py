@@ -186,7 +186,9 @@ class _Running:
             codegen="none",
         )
         flow_step = FlowStepCall(expected, self._secrets)
-        return dataclasses.replace(in_step, name=f"{caller.name}, by a flow", ticket=None, flow_step=flow_step)
+        return dataclasses.replace(
+            in_step, name=f"{caller.name}, by a flow", ticket=None, deadline=None, flow_step=flow_step
+        )
 
     async def _perform(self, step: FlowStep, arguments: dict[str, Any], expected: Expectation | None) -> Result:
         return await self._call(self._caller_for(step, expected), step.tool, arguments)

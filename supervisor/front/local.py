@@ -21,12 +21,12 @@ from ...shared.home import Home, write_atomically
 from ...shared.ignoring import ignoring
 from ...shared.processes import start_time
 from ...shared.settings import ClientSettings, as_flags
-from ...shared.tasks import Signal, Tasks
+from ...shared.tasks import Signal, Tasks, first_of
 from ..link import GOODBYE, RESTART_ADVICE, Address, Answer, Hello
 from .connection import LONGEST_LINE, Connection, Passed
 
 Relay = Callable[[Connection], Awaitable[None]]
-Respond = Callable[[Hello], Awaitable[tuple[object, Relay | None]]]
+Respond = Callable[[Hello], Coroutine[Any, Any, tuple[object, Relay | None]]]
 """Gives the answer to a hello, and what to do with the connection afterwards."""
 OLDEST_CLIENT = (0, 1)
 log = logging.getLogger(__name__)
@@ -114,7 +114,10 @@ class LocalFront:
         try:
             if hello.command not in _ANY_VERSION:
                 _check_understood(hello)
-            value, relay = await self._respond(hello)
+            if hello.command == "shell" or hello.arguments.get("ends_with_client"):
+                value, relay = await first_of(self._respond(hello), _until_gone(connection))
+            else:
+                value, relay = await self._respond(hello)
             answer = Answer(value=value)
         except FleetError as error:
             answer = Answer(error=(error.code, error.message))
@@ -179,6 +182,12 @@ class LocalFront:
             connection.close(GOODBYE)
             await connection.closed(1)
         await self._tasks.close()
+
+
+async def _until_gone(connection: Connection) -> tuple[None, None]:
+    """As after Ctrl-C. The session's next command would otherwise wait behind this one."""
+    await connection.left()
+    return None, None
 
 
 def _decode(line: bytes) -> Hello:

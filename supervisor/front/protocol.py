@@ -18,8 +18,8 @@ from mcp.server.stdio import stdio_server
 from ...shared import VERSION
 from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
-from ...shared.settings import END_SESSION, STRUCTURED, ClientSettings
-from ...shared.tools import CATALOGUE, SessionTool, Tool, listed
+from ...shared.settings import END_SESSION, SCRIPT, STRUCTURED, ClientSettings
+from ...shared.tools import CATALOGUE, SessionTool, Tool, listed, served
 from ...shared.tools.schema import description, published_schema, with_nullable
 from ..tickets import META_KEY, Ticket
 from .caller import Caller, Result
@@ -71,7 +71,7 @@ def _may_be_smolagents(context: Context) -> bool:
 
 
 def _is_served(name: str, settings: ClientSettings) -> bool:
-    return CATALOGUE.get(name) in listed(settings)
+    return CATALOGUE.get(name) in served(settings)
 
 
 def _converted(result: Result, settings: ClientSettings) -> types.CallToolResult:
@@ -110,9 +110,9 @@ def make_server(
 
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
         caller = caller_of(context)
-        served = listed(caller.client.settings)
+        offered = listed(caller.client.settings)
         return types.ListToolsResult(
-            tools=[_declared(tool, _may_be_smolagents(context)) for tool in served if caller.grants.allows_tool(tool)]
+            tools=[_declared(tool, _may_be_smolagents(context)) for tool in offered if caller.grants.allows_tool(tool)]
         )
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
@@ -125,6 +125,11 @@ def make_server(
             caller = await in_session(context) if needs_session else caller_of(context)
             if context.meta and context.meta.get(STRUCTURED):
                 caller = caller.with_settings(structured=True)
+            if context.meta and isinstance(wishes := context.meta.get(SCRIPT), dict):
+                try:
+                    caller = caller.as_script(cast(dict[str, Any], wishes))
+                except FleetError as error:
+                    return _converted(Result(text=str(error), code=error.code), caller.client.settings)
             if caller.connection and context.meta and (ticket := context.meta.get(META_KEY)):
                 caller = dataclasses.replace(caller, ticket=msgspec.convert(ticket, Ticket))
             result = await dispatcher.call(caller, params.name, arguments)

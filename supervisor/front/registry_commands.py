@@ -96,5 +96,6 @@ def run_command(home: Home, store: Store, fleet: Fleet, command: commands.Regist
             return [commands.TokenDescription(each.name, each.grants, each.created_at) for each in store.tokens.all()]
         case commands.RevokeToken():
             revoked = store.tokens.revoke(command.name)
+            store.cdp_addresses.withdraw_all_of(revoked.id)
             fleet.end_sessions_of_token(revoked.id)
     return None

@@ -1,6 +1,7 @@
 """One call on its way through the supervisor."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...shared.errors import Code, FleetError
@@ -23,6 +24,8 @@ class Request:
     caller: Caller
     session: Session
     entry: Entry
+    http_address: Callable[[], str]
+    """Turns HTTP on, if it is off."""
     instance_id: int | None = None
     """The instance that it went to, for the log."""
     is_resumed: bool = False

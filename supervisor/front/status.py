@@ -34,6 +34,7 @@ def describe_fleet(fleet: Fleet, store: Store) -> dict[str, Any]:
             "active_instance_id": session.row.active_instance_id,
             "idle_seconds": 0 if session.calls else round(time.monotonic() - session.last_used),
             "needs_person": session.handover.reason,
+            "cdp_connections": session.scripts,
             "held": session.handover.held,
             "asked_at": session.handover.asked_at if session.handover.reason else None,
             "instance_id": (shown := fleet.shown_to(session)) and shown.id,

@@ -14,6 +14,7 @@ EVENT = "event"
 CANCELLED = "cancelled"
 DEATH = "The supervisor died"
 TOOK_OVER = "A person took over"
+SCRIPT_CONNECTED = "A script connected over CDP"
 
 
 class Part(Struct, kw_only=True, omit_defaults=True):

@@ -1,6 +1,7 @@
 """The registry. The supervisor is its only writer."""
 
 from ...shared.home import Home
+from .cdp_addresses import CdpAddresses
 from .checkpoints import Checkpoints
 from .credentials import Credentials
 from .flow_runs import FlowRuns
@@ -24,3 +25,4 @@ class Store:
         self.flow_runs = FlowRuns(self.registry)
         self.history = History(home.history)
         self.tokens = Tokens(self.registry)
+        self.cdp_addresses = CdpAddresses(self.registry, self.vault)

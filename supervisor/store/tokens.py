@@ -19,7 +19,7 @@ class Token(msgspec.Struct, frozen=True, kw_only=True):
     created_at: str
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     # A fast hash will do: a token is 256 random bits, not a password.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
@@ -36,7 +36,10 @@ class Tokens:
         return self._where("1")
 
     def find(self, secret: str) -> Token | None:
-        return next(iter(self._where("digest = ?", _digest(secret))), None)
+        return next(iter(self._where("digest = ?", digest_of(secret))), None)
+
+    def get(self, token_id: int) -> Token | None:
+        return next(iter(self._where("id = ?", token_id)), None)
 
     def create(self, name: str, grants: Grants) -> str:
         if not re.fullmatch(r"[\w.@-]{1,64}", name):
@@ -45,7 +48,7 @@ class Tokens:
             raise FleetError(Code.CONFLICT, f"A token named {quote(name)} exists. Revoke it, or choose another name.")
         secret = f"bf_{secrets.token_urlsafe(32)}"
         self._registry.insert(
-            "tokens", {"name": name, "digest": _digest(secret), "grants": msgspec.json.encode(grants).decode()}
+            "tokens", {"name": name, "digest": digest_of(secret), "grants": msgspec.json.encode(grants).decode()}
         )
         return secret
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import msgspec
 import psutil
@@ -49,7 +49,7 @@ class Browser:
         self.shared: Context | None = None
         self._sessions_served = 0
         self.policy_proxy = policy_proxy
-        self._session = session
+        self.devtools = session
         self._gate = Gate(session)
         self._hung_up = False
         self._knows_services = False
@@ -84,7 +84,7 @@ class Browser:
             if spec.kind.shares_context:
                 self.shared = Context(
                     browser.contexts[0],
-                    self._session,
+                    self.devtools,
                     spec,
                     request.checkpoint,
                     report,
@@ -117,7 +117,7 @@ class Browser:
     async def find_services(self) -> list[dict[str, Any]]:
         if not self.spec.kind.owns_browser:
             return []
-        listed: list[dict[str, Any]] = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        listed: list[dict[str, Any]] = (await self.devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
         for each in listed:
             if (name := _VITAL_SERVICES.get(each["type"])) and name not in self._vital.values():
                 with ignoring("the service has ended again", psutil.Error):
@@ -188,22 +188,37 @@ class Browser:
             if self.spec.kind.has_full_access:
                 return {
                     each["targetId"]: each["title"]
-                    for each in (await self._session.send("Target.getTargets"))["targetInfos"]
+                    for each in (await self.devtools.send("Target.getTargets"))["targetInfos"]
                 }
         return {}
 
     async def ping(self) -> None:
         try:
-            await self._session.send("Browser.getVersion")
+            await self.devtools.send("Browser.getVersion")
         except Error:  # A killed browser's pipe closes some time before the system reports its end.
             self._hung_up = True
             raise
 
     async def private_context(self, checkpoint: Checkpoint, report: Report) -> Context:
         context = await self.playwright.new_context(**with_viewport(self.spec.context_options, self.spec.headless))
-        private = Context(context, self._session, self.spec, checkpoint, report, self.is_intact, is_default=False)
+        private = Context(context, self.devtools, self.spec, checkpoint, report, self.is_intact, is_default=False)
         await private.start(Beginning(self._gate))
         return private
+
+    async def script_context(self, proxy: Any) -> Context:
+        """It is not checkpointed, and emulates nothing: the script does that, and two settings would clash."""
+        context = await self.playwright.new_context(
+            no_viewport=True, color_scheme="null", contrast="null", forced_colors="null", reduced_motion="null",
+            proxy=proxy,
+        )  # fmt: skip
+        own = Context(context, self.devtools, self.spec, Checkpoint(), lambda _: None, self.is_intact, is_default=False)
+        await own.start(Beginning(self._gate))
+        return own
+
+    async def context_id(self, context: Context) -> str | None:
+        """The browser's own name for it. The default one has none."""
+        guid = cast(Any, context.playwright)._impl_obj._guid
+        return (await self.devtools.send("Tunnels.contextId", {"context": guid})).get("id")
 
     async def endpoint(self) -> str:
         """Where another Playwright client can attach."""

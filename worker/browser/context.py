@@ -107,6 +107,11 @@ class Context:
             self.account_secrets.remove(secret)
         self.account_secrets.append(secret)
 
+    async def reset_permissions(self) -> None:
+        await self.playwright.clear_permissions()
+        if granted := self.spec.context_options.get("permissions"):
+            await self.playwright.grant_permissions(granted)
+
     async def _background_page(self) -> Page:
         has_window = self.kind.owns_browser and not self.spec.headless
         return await self.pages.background_page(self._browser_session, has_window=has_window)

@@ -108,12 +108,16 @@ class Pages:
             self._owners.pop(tab, None)
             if tab in self._borrowed:
                 self._unowned.append(tab)
-        # A browser with one context for all exits with its last tab.
-        ends_browser = self._kind.shares_context and self._kind.has_full_access and not (self._owners or self._unowned)
-        if closing and ends_browser:
-            self._unowned.append(self.tab_of(await self._open(self._context.new_page())))
+        if closing:
+            await self.outlive(closing)
         for tab in closing:
             await tab.close()
+
+    async def outlive(self, closing: list[Tab]) -> None:
+        """A browser with one context for all exits with its last tab."""
+        others = self._unowned or self._owners.keys() - closing
+        if self._kind.shares_context and self._kind.has_full_access and not others:
+            self._unowned.append(self.tab_of(await self._open(self._context.new_page())))
 
     async def background_page(self, browser_session: Any, *, has_window: bool) -> Page:
         """Playwright opens a page in front, where it would take what a person is typing."""

@@ -29,6 +29,7 @@ BETWEEN_CALLS = 0.25
 REST_FACTOR = 4
 """Between calls, a page that keeps writing is left alone for this many times as long as the last reading took."""
 READ_SECONDS = 8
+COOKIE_SECONDS = 1
 STUCK_SECONDS = 0.5
 """How long a call waits for databases that could not be read the last time."""
 
@@ -212,9 +213,19 @@ class StorageMirror:
         """
         try:
             if self._follows and (self._lock.locked() or self._has_unread):
-                # A cancelled caller must not end the reading.
-                await asyncio.shield(self._tasks.spawn(self._read(), Error, TimeoutError))
+                # A cancelled caller must not end the reading, nor a context that closes its caller.
+                reading = self._tasks.spawn(self._read(), Error, TimeoutError)
+                await asyncio.wait([reading])
+                if not reading.cancelled():
+                    reading.result()
         finally:
+            self._send()
+
+    async def save_cookies(self) -> None:
+        """Without waiting for any page. If that fails, they stay marked."""
+        with ignoring("the next flush reads them", Error, TimeoutError):
+            async with asyncio.timeout(COOKIE_SECONDS), self._lock:
+                await self._read_cookies()
             self._send()
 
     def _send(self) -> None:

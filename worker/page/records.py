@@ -193,12 +193,14 @@ class DroppedFile(msgspec.Struct):
 
 
 class Script(msgspec.Struct):
-    """The caller's own code, or else a path from `window` to read, or to call with `given`."""
+    """The caller's own code, or else a path from `window` to read or to call. `given` are further arguments."""
 
     source: str = ""
     path: str | None = None
     given: list[Any] | None = None
     observe: Look | None = None
+    room: int = 200_000
+    """How many values its result may have."""
 
 
 class Evaluated(msgspec.Struct):

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 # The first replaces a function of Node's, so it must run before the others load the driver's code.
-_PATCHES = ("features.js", "memory.js", "restored_frames.js", "floods.js")
+_PATCHES = ("features.js", "memory.js", "restored_frames.js", "floods.js", "tunnels.js")
 
 
 def node_options() -> str:

@@ -17,6 +17,7 @@ from ...shared.replies.records import StepResult
 from ...shared.tasks import Tasks, first_of, logged
 from ...shared.tools import CATALOGUE
 from ..browser.browser import Browser
+from ..cdp.connections import ScriptConnections
 from ..sessions.session import BrowsingSession
 from ..steps import runner
 from ..steps.deadline import Deadline
@@ -47,6 +48,7 @@ class Service:
         self._browser: Browser | None = None
         self._sessions: SessionTable | None = None
         self._calls = Calls(self._channel.tell)
+        self._scripts = ScriptConnections(self._channel, self._folder)
         self._ping: asyncio.Task[None] | None = None
         self._silent_seconds = 0
         self._closing = False
@@ -108,7 +110,12 @@ class Service:
                 # In case the supervisor does not live to end us.
                 asyncio.get_running_loop().call_later(1, self._finished.set)
                 return clean
-            case wire.Abandon():
+            case wire.OpenCdp():
+                assert self._browser
+                return await self._scripts.open(message, self._browser, self._open_sessions.get(message.session))
+            case wire.CatchUp():
+                return await self._scripts.catch_up(message.connection)
+            case wire.Abandon() | wire.CdpMessages() | wire.CdpClosed():
                 return self._hear(message)
 
     @property
@@ -124,6 +131,8 @@ class Service:
     def _hear(self, notice: wire.ToWorker) -> None:
         if isinstance(notice, wire.Abandon):
             self._calls.abandon(notice.call)
+        elif isinstance(notice, wire.CdpMessages | wire.CdpClosed):
+            self._scripts.hear(notice)
 
     async def _call(self, timeout: float, held: HeldCall) -> StepResult:
         call = held.call
@@ -146,11 +155,13 @@ class Service:
 
     async def _end_session(self, session: str) -> None:
         self._calls.cancel(session)
+        await self._scripts.end(session)
         if self._sessions:
             await self._sessions.end(session)
 
     def _greet(self) -> None:
         self._calls.supervisor_replaced()
+        self._scripts.close_all()
         for notice in self._untold():
             self._channel.tell(notice)
 

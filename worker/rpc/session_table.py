@@ -17,6 +17,7 @@ from ..browser.context import Context
 from ..checkpoints.slices import slices
 from ..checkpoints.tabs import SavedTabStates
 from ..errors import plain_message
+from ..sessions.contexts import TEMPORARY
 from ..sessions.files import Files
 from ..sessions.session import BrowsingSession
 
@@ -93,7 +94,11 @@ class SessionTable:
         if shared and shared.kind.owns_browser:
             contexts.append((None, "", shared))
         for owner, session in self.open.items():
-            contexts += [(owner, name, each) for name, each in session.contexts.by_name.items() if each is not shared]
+            contexts += [
+                (owner, name, each)
+                for name, each in session.contexts.by_name.items()
+                if each is not shared and not name.startswith(TEMPORARY)
+            ]
         return contexts
 
     def everything(self) -> list[wire.Stored | wire.Seated]:

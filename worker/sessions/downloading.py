@@ -1,6 +1,8 @@
 """Saving a session's downloads where its client finds them, and telling it how each has ended, whatever dies."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Generator
+from typing import Protocol
 
 from playwright.async_api import Download, Error
 
@@ -15,6 +17,12 @@ from .files import Files, new_file_id
 LOST = "the browser was restarted before it was saved, and nothing of it was kept. Start it again."
 
 
+class Watcher(Protocol):
+    def started(self, tab: Tab, download: Download) -> None: ...
+
+    def ended(self, download: Download, saved: Saved | None) -> None: ...
+
+
 class SessionDownloads:
     def __init__(self, files: Files, events: Events, earlier: list[UntoldDownload]) -> None:
         self._files = files
@@ -24,6 +32,15 @@ class SessionDownloads:
         self.untold = list(earlier)
         self._told: list[str] = []
         self._on_change: Callable[[], None] = lambda: None
+        self._watchers: list[Watcher] = []
+
+    @contextlib.contextmanager
+    def watched_by(self, watcher: Watcher) -> Generator[None]:
+        self._watchers.append(watcher)
+        try:
+            yield
+        finally:
+            self._watchers.remove(watcher)
 
     def subscribe(self, on_change: Callable[[], None]) -> None:
         """It is called whenever `untold` has changed."""
@@ -46,8 +63,13 @@ class SessionDownloads:
         if len(self.untold) < MOST_UNTOLD:
             self.untold = [*self.untold, untold]
             self._on_change()
+        for watcher in self._watchers:
+            watcher.started(tab, download)
         try:
-            self._report(untold, await self._saved(untold, download))
+            end = await self._saved(untold, download)
+            self._report(untold, end)
+            for watcher in self._watchers:
+                watcher.ended(download, end if isinstance(end, Saved) else None)
         finally:
             tab.downloads.ended(download)
             tab.changed.notify()

@@ -182,11 +182,15 @@ class Files:
             offset += len(chunk)
             yield chunk
 
+    async def check_url(self, url: str) -> None:
+        await self._channel.ask(CheckUrl(self._session, url), bool, SECONDS)
+
     async def may_open(self, url: str) -> bool:
         try:
-            return await self._channel.ask(CheckUrl(self._session, url), bool, SECONDS)
+            await self.check_url(url)
         except FleetError:
             return False
+        return True
 
     def close(self) -> None:
         for folder in list(self._folders):

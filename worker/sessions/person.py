@@ -1,6 +1,8 @@
 """A person who has taken over a session's tabs."""
 
+import contextlib
 import time
+from collections.abc import Generator
 from weakref import WeakSet
 
 from ...shared.tasks import Signal
@@ -14,6 +16,7 @@ class Person:
         self._changed = Signal()
         self._driven = WeakSet[Tab]()
         self._has_unsaved_input = False
+        self._scripts = 0
 
     @property
     def holds(self) -> bool:
@@ -37,7 +40,16 @@ class Person:
     def has_driven(self, tab: Tab) -> bool:
         return self.holds or tab in self._driven
 
+    @contextlib.contextmanager
+    def beside_script(self) -> Generator[None]:
+        """As of a person's input, no call tells of that of a script."""
+        self._scripts += 1
+        try:
+            yield
+        finally:
+            self._scripts -= 1
+
     def take_unsaved_input(self) -> bool:
-        was_there = self._has_unsaved_input
+        was_there = self._has_unsaved_input or bool(self._scripts)
         self._has_unsaved_input = False
         return was_there

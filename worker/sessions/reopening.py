@@ -12,7 +12,7 @@ from ...shared.wire import SavedTab, SeatState
 from ..addresses import BLANK
 from ..checkpoints.tabs import History, SavedTabState, Visit
 from ..tabs.tab import Tab
-from .contexts import Contexts
+from .contexts import TEMPORARY, Contexts
 from .events import Events
 from .rebuilding import Rebuild
 from .saving import Saver
@@ -70,14 +70,15 @@ class Reopener:
         strip = self._tabs.strip
         await self._tabs.close(list(strip))  # What an interrupted attempt left.
         for name in state.contexts:
-            await self._contexts.named(name, self._tabs)
+            if not name.startswith(TEMPORARY):
+                await self._contexts.named(name, self._tabs)
         await self._contexts.set_offline(state.offline)
         to_load: dict[Tab, SavedTab] = {}
         for index, saved in enumerate(state.tabs):
             if tab := await self._contexts.main.pages.take_back(saved.target_id, borrowed=saved.borrowed):
                 await self._tabs.own(tab)
                 await self._tabs.emulate(tab, saved.emulation)
-            elif saved.has_opener or saved.borrowed:
+            elif saved.has_opener or saved.borrowed or saved.context.startswith(TEMPORARY):
                 self._events.add("tab_lost" if saved.borrowed else "popup_lost", url=saved.shown_url)
                 if index == state.current:
                     strip.lose_current()

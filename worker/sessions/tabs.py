@@ -13,6 +13,8 @@ from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
 from ...shared.tasks import Signal, Tasks
 from ...shared.wire import Emulation, SeatState
+from ..addresses import BLANK
+from ..browser.context import Context
 from ..errors import StepError, is_crash
 from ..tabs.tab import Subscriber, Tab
 from .contexts import Contexts
@@ -59,6 +61,7 @@ class SessionTabs:
         """For when a tab has come, gone or changed its address."""
         self._owned: dict[Tab, _Owned] = {}
         self._limit = 0
+        self._opening = 0
         self._lost_one = False
 
     @property
@@ -111,10 +114,41 @@ class SessionTabs:
 
     async def open(self, context_name: str) -> None:
         """At the agent's wish. Only the agent can make room, so there is no use in waiting."""
-        if len(self.strip) >= self._limit:
+        self._check_room()
+        self.strip.select(await self.new_tab(context_name))
+
+    def _check_room(self) -> None:
+        if len(self.strip) + self._opening >= self._limit:
             problem = "You have {limit} tabs, which is the limit (--max-tabs). Close one, then retry."
             raise StepError(Code.BUSY, problem, limit=self._limit)
-        self.strip.select(await self.new_tab(context_name))
+
+    async def open_for_script(self, context: Context) -> Tab:
+        """It becomes the current tab only if that shows nothing, since an agent may be at work there."""
+        self._check_room()
+        self._opening += 1
+        try:
+            tab = await self.new_tab(next(name for name, each in self._contexts.by_name.items() if each is context))
+        finally:
+            self._opening -= 1
+        if self.strip.current and self.strip.current.url != BLANK:
+            self._events.add("popup_opened", tab=self.strip.name_of(tab), url=tab.url)
+        else:
+            self.strip.select(tab)
+        self._on_move()
+        return tab
+
+    async def close_for_script(self, tabs: list[Tab]) -> None:
+        """An agent is told, as if the pages had closed by themselves."""
+        for tab in tabs:
+            self.tab_closed(tab)
+        if not (self.strip.current or any(tab.url != BLANK for tab in self.strip)):
+            self.strip.start_over()
+        await self.give_up(tabs)
+
+    async def close_context(self, context: Context) -> None:
+        await self.close_for_script([tab for tab in self.strip if self._contexts.of(tab) is context])
+        await self._contexts.remove(context)
+        self._on_move()
 
     async def own(self, tab: Tab) -> None:
         if tab in self.strip:
@@ -123,6 +157,7 @@ class SessionTabs:
         context.pages.assign(tab, self)
         self.strip.add(tab)
         self._listen_to(tab)
+        self.changed.notify()
         if self.viewport and not (tab.dialog or self.is_borrowed(tab)):
             await tab.page.set_viewport_size({"width": self.viewport[0], "height": self.viewport[1]})
         # A context's routes also catch a popup's first request, but would slow the others who share it.

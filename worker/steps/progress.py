@@ -26,7 +26,7 @@ _AIMED = (
     devtools.Click, devtools.Hover, devtools.Drag, devtools.Fill, devtools.FillForm, devtools.UploadFile,
 )  # fmt: skip
 """These send no input before `Checks.prepare` has passed, so they need no leave while they wait for their target."""
-_GOING = (browser.Navigate, browser.NavigateBack, devtools.NavigatePage)
+_GOING = (browser.Navigate, browser.HistoryMove, devtools.NavigatePage)
 _REFUSALS = (Code.NOT_FOUND, Code.STALE_REF, Code.AMBIGUOUS, Code.INVALID_ARGUMENT)
 _UNREACHED = (
     "net::ERR_CONNECTION_REFUSED", "net::ERR_NAME_NOT_RESOLVED", "net::ERR_ADDRESS_UNREACHABLE",
@@ -101,7 +101,9 @@ class Progress:
             return
         if code in (Code.NAVIGATION_FAILED, Code.PROXY_FAILED):
             first = self._first_navigation
-            is_unreached = first.failure in _UNREACHED if first else self._tool is browser.NavigateBack
+            is_unreached = (
+                first.failure in _UNREACHED if first else self._tool in (browser.NavigateBack, browser.NavigateForward)
+            )
             did_nothing = issubclass(self._tool, _GOING) and is_unreached
         elif code is Code.NOT_ACTIONABLE:
             did_nothing = not self._inputs

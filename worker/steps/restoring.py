@@ -134,7 +134,7 @@ async def on_restored_page(step: Step, tool: Tool, perform: Perform) -> AsyncGen
     tab = step.focus.current
     if not tab or tab.is_gone or tool.spec.read_only or not tool.spec.needs_page or isinstance(tool, browser.Batch):
         yield
-    elif tool.spec.starts_afresh or isinstance(tool, browser.NavigateBack):
+    elif tool.spec.starts_afresh or isinstance(tool, browser.HistoryMove):
         await _leave(step, tab)
         yield
     elif tool.spec.sends_input or isinstance(tool, _ALSO_INPUT):
@@ -146,6 +146,19 @@ async def on_restored_page(step: Step, tool: Tool, perform: Perform) -> AsyncGen
     else:
         yield
     await _restore_page(step, perform)
+
+
+async def hand_to_script(step: Step, perform: Perform) -> None:
+    """A script may act in any tab, and makes no call that would put its page back or end its guard."""
+    contexts = step.session.contexts
+    if not any(contexts.of(tab) is contexts.main for tab in step.session.tabs.strip):
+        await step.session.tabs.open_for_script(contexts.main)  # Scripts count on one, as a new browser has.
+    for tab in step.session.tabs.strip:
+        step.focus.fix_on(tab)
+        await _restore_page(step, perform)
+    for tab in step.session.tabs.strip:
+        await asyncio.sleep(min(tab.write_guard.strict_seconds, COPY_SECONDS + TIMER_LATENESS))
+        await tab.write_guard.lift()
 
 
 async def _leave(step: Step, tab: Tab) -> None:

@@ -15,7 +15,7 @@ from .expecting import check_expectation
 from .interruptions import TabLost, effect, explain_browser_error, stop_work
 from .progress import Progress
 from .readiness import get_ready
-from .restoring import on_restored_page
+from .restoring import hand_to_script, on_restored_page
 from .result import build_result
 from .step import Step
 
@@ -69,6 +69,8 @@ async def _run_in_time(step: Step, tool: Tool, progress: Progress, perform: Perf
                 await get_ready(step, tool)
             async with on_restored_page(step, tool, perform) if takes_turn else contextlib.nullcontext():
                 await perform(step, tool)
+            if step.is_for_script:
+                await hand_to_script(step, perform)
             if step.expected:
                 await check_expectation(step, step.expected)
     except TimeoutError:

@@ -53,6 +53,7 @@ class Step:
         self.focus = Focus(session, sees_unowned=call.trusted)
         self._settle_within(call.settings.timeout_settle / 1000)
         self.is_for_viewer = call.is_for_viewer
+        self.is_for_script = call.is_for_script
         self.expected = call.expected
         self.tracer = Tracer(session, self.focus, self.report, is_on=call.is_traced)
         patience = call.settings.timeout_action / 1000

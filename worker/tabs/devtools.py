@@ -38,8 +38,12 @@ class DevToolsSession:
         self.context_id = target.get("browserContextId")
         return session
 
-    async def attached(self) -> None:
-        await asyncio.shield(self._session)
+    async def attached(self) -> Any:
+        if not self._session.done():
+            await asyncio.wait([self._session])
+        if self._session.cancelled():  # With its tab. That is no reason to cancel the caller.
+            raise Error("Target page has been closed")
+        return self._session.result()
 
     async def enabled(self) -> None:
         """A navigation that starts before the renderer has answered goes unreported, with what its page stores."""
@@ -47,8 +51,7 @@ class DevToolsSession:
         await asyncio.wait(self._enabling)
 
     async def send(self, method: str, params: Json | None = None) -> Json:
-        session = self._session.result() if self._session.done() else await asyncio.shield(self._session)
-        return await session.send(method, params)
+        return await (await self.attached()).send(method, params)
 
     def listen(self, event: str, listener: Listener) -> None:
         """For as long as the tab lives."""

@@ -227,5 +227,7 @@ async def read(step: Step, tool: browser.Read) -> None:
     room = max(step.reply_limit - HEADROOM - 200 * len(reading.notes), 500)
     page = text[tool.offset :] if tool.filename else _page_of(text, tool.offset, room)
     end = min(tool.offset + len(page), len(text))
-    output = Text(page or "There is no text here.", is_page=True, remaining=len(text) - end, next_offset=end)
+    output = Text(
+        page or "There is no text here.", is_page=True, remaining=len(text) - end, next_offset=end, format=tool.format
+    )
     await step.give(output, tool.filename)

@@ -110,3 +110,13 @@ async def navigate(step: Step, tool: browser.Navigate) -> None:
 @handler
 async def navigate_back(step: Step, tool: browser.NavigateBack) -> None:
     await move_in_history(step, step.focus.tab(), -1)
+
+
+@handler
+async def navigate_forward(step: Step, tool: browser.NavigateForward) -> None:
+    await move_in_history(step, step.focus.tab(), 1)
+
+
+@handler
+async def reload_page(step: Step, tool: browser.Reload) -> None:
+    await reload(step, step.focus.tab(), ignore_cache=tool.ignoreCache)

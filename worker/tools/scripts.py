@@ -64,7 +64,10 @@ def into(step: Step, filename: str | None) -> Take:
 @handler
 async def evaluate(step: Step, tool: browser.Evaluate) -> None:
     elements = [await step.find(tool.ref, tool.element)] if tool.ref or tool.element else []
-    await run_script(step, Script(tool.function), elements, into(step, tool.filename))
+    script = Script(tool.function, given=tool.args)
+    if step.reply_limit > script.room:  # Each value takes a byte at least, so a result that lacks some shows as cut.
+        script = Script(tool.function, given=tool.args, room=step.reply_limit)
+    await run_script(step, script, elements, into(step, tool.filename))
 
 
 async def run_in_node(step: Step, tab: Tab, job: dict[str, object]) -> str:

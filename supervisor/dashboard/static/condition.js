@@ -24,6 +24,7 @@ export function conditionOf(session, instance, waiting) {
   if (COMING_BACK[instance?.state]) return { kind: "recovering", label: COMING_BACK[instance.state], detail: failure };
   if (dialog) return { kind: "dialog", label: "dialog open", detail: dialog.message || dialog.kind };
   if (call) return { kind: "working", label: call.seconds < 2 ? "working" : `working ${span(call.seconds)}`, detail: call.tool };
+  if (session.cdp_connections) return { kind: "working", label: "script connected", detail: "over CDP" };
   if (failure) return { kind: "failed", label: instance?.state === "sleeping" ? "failed, asleep" : "failed", detail: failure };
   if (instance?.state === "sleeping") return { kind: "asleep", label: "asleep", detail: "" };
   if (session.idle_seconds < 5) return { kind: "working", label: "working", detail: "" };

@@ -79,11 +79,11 @@ function armForLoad() {
  * @param {{source: string, path: string | null, given: unknown[] | null, observe: object | null}} request
  * @param {Element[]} elements
  */
-async function evaluate({ source, path, given, observe }, elements) {
+async function evaluate({ source, path, given, observe, room }, elements) {
   const answers = ask("reader", "arm") !== null;
   const action = currentAction();
   const outcome = bare({ result: "", threw: false, seen: null });
-  await (path === null ? runScript(source, elements, outcome) : runPath(path, given, outcome));
+  await (path === null ? runScript(source, elements, given, room, outcome) : runPath(path, given, outcome));
   if (observe && answers && action && !outcome.threw && !SETTINGS.late) {
     for (let turn = 0; turn < 2 && !action.steps; turn++) await new Promise((resolve) => inNextTurn(() => resolve(0)));
     const isIdle = !action.steps && action.longTimer === 1 / 0;
