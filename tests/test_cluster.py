@@ -254,6 +254,36 @@ async def test_a_cluster_that_is_away_or_full_says_so(cluster, config, code, wor
         assert words in await (await bed.agent()).fails(code, "browser_snapshot")
 
 
+async def test_a_script_drives_a_node_over_cdp_with_its_files(cluster, bed, site):
+    page = site.page("<input type=file><a href=/file>Report</a>")
+    (bed.cwd / "note.txt").write_text("from the head")
+    script = """
+import sys
+from playwright.sync_api import sync_playwright
+with sync_playwright() as playwright:
+    context = playwright.chromium.connect_over_cdp(sys.argv[1]).contexts[0]
+    [page] = context.pages
+    page.goto(sys.argv[2])
+    session = context.new_cdp_session(page)
+    field = session.send("Runtime.evaluate", {"expression": "document.querySelector('input')"})["result"]["objectId"]
+    session.send("DOM.setFileInputFiles", {"objectId": field, "files": [sys.argv[3]]})
+    with page.expect_download() as download:
+        page.click("a")
+    print(page.evaluate("document.querySelector('input').files[0].text()"), download.value.path().read_text())
+"""
+    command = [
+        *cluster.inside(HEAD),
+        sys.executable,
+        "-c",
+        script,
+        await bed.cli("cdp-url"),
+        page,
+        bed.cwd / "note.txt",
+    ]
+    assert await asyncio.to_thread(subprocess.check_output, command, text=True) == "from the head a,b\n1,2\n\n"
+    assert browsers(cluster, *NODES)
+
+
 async def test_a_tab_on_a_node_is_taken_over_at_the_dashboard(cluster, bed, site, tmp_path):
     at_head = tmp_path / "browser"
     command = [*cluster.inside(HEAD), find_browser(os.environ["PATH"], prefer_shell=True)]

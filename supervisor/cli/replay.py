@@ -55,7 +55,7 @@ def values_from(flow: Flow, pairs: Sequence[str]) -> dict[str, str]:
 
 
 def _ways_on(session: str) -> str:
-    look = f"browserfleet call --session {shlex.quote(session)} browser_snapshot"
+    look = f"browserfleet snapshot --session {shlex.quote(session)}"
     return f"The session {session} is still open. Go on with `{look}`, or take over in `browserfleet dashboard`."
 
 

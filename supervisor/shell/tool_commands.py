@@ -1,6 +1,7 @@
 """A command for each tool of the catalogue: its name, arguments, flags and help."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +16,7 @@ from ..cli.options import quiet_client_options
 
 Arguments = dict[str, Any]
 _TARGETS = {"TARGET": ("ref", "element"), "START": ("startRef", "startElement"), "END": ("endRef", "endElement")}
-_REF_OR_SELECTOR = re.compile(r"(@|ref=|\[ref=)?(f\d+)?e\d+(\.\d+)?\]?$|[#.][^\W\d]|\[[\w-]+[\]=*^$~]|//|[a-z-]+=\S")
+_REF_OR_SELECTOR = re.compile(r"(@|ref=|\[ref=)?(f\d+)?e\d+(\.\d+)?\]?$|[#.][^\W\d]|\[[\w-]+[*^$~]?=|//|[a-z-]+=\S")
 _ABOUT_TARGETS = (
     '{} is a ref such as e5, an element\'s name such as "Sign in", or a selector such as #id or css=a.next.'
 )
@@ -148,13 +149,14 @@ class ToolCommand(click.Command):
         valued = {
             flag for each in self.params if isinstance(each, click.Option) and not each.is_flag for flag in each.opts
         }
-        before = ""
-        for word in args[: args.index("--")] if "--" in args else args:
-            flag = word.partition("=")[0]
-            if _FLAG.match(word) and flag not in known and before not in valued:
+        words = args[: args.index("--")] if "--" in args else args
+        pairs = itertools.pairwise(["", *words])
+        flags = [word.partition("=")[0] for before, word in pairs if _FLAG.match(word) and before not in valued]
+        for flag in flags:
+            if flag not in known:
                 raise click.NoSuchOption(flag, possibilities=[each for each in known if each[:4] == flag[:4]], ctx=ctx)
-            before = word
-        return super().parse_args(ctx, args)
+        has_target_as_flag = self.params[0].metavar == "TARGET" and {"--ref", "--element"} & {*flags}
+        return super().parse_args(ctx, ["", *args] if has_target_as_flag else args)
 
     def arguments(self, context: click.Context) -> Arguments:
         """The tool's, from a command line that has been parsed."""
@@ -162,6 +164,8 @@ class ToolCommand(click.Command):
         for key, value in context.params.items():
             name = self._names.get(key.lower())
             if name and value != () and context.get_parameter_source(key) is ParameterSource.COMMANDLINE:
+                if name in _TARGETS and not value:
+                    continue
                 if name not in _TARGETS:
                     arguments[name] = list(value) if isinstance(value, tuple) else value  # pyright: ignore[reportUnknownArgumentType]
                 elif any(context.params.get(f"own_{each}") for each in _TARGETS[name]):
