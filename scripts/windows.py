@@ -52,7 +52,6 @@ def _building(folder: Path) -> Iterator[list[str | Path]]:
 
 
 def _install_checkout(root: Path, scratch: Path) -> None:
-    shutil.rmtree(CHECKOUT / "build", ignore_errors=True)  # setuptools would add the files that it left there.
     subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", scratch, CHECKOUT], check=True)
     place = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON]
     place += ["--target", root / "python/Lib/site-packages", "--no-config"]

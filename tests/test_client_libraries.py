@@ -23,7 +23,8 @@ async def output_of(bed, *command):
 
 @pytest.mark.slow
 async def test_the_example_in_the_docs_runs_twenty_sessions(bed, site):
-    example = re.search(r"```python\n(.*?)```", (DOCS / "clients.md").read_text("utf-8"), re.DOTALL)[1]
+    first, example, _ = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text("utf-8"), re.DOTALL)
+    assert await output_of(bed, sys.executable, "-c", first, site / "me") == "200 Me ['User nobody']\n"
     printed = await output_of(bed, sys.executable, "-c", example, site / "me")
     assert printed.strip() == str([f"?n={number}" for number in range(20)])
     assert not bed.status()["sessions"]

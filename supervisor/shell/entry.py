@@ -2,12 +2,18 @@
 
 Imports would take most of a short command's time. So its words go to a running supervisor as they are, and it reads
 them. For anything else, and whenever that declines, the whole command line in `cli/main.py` runs.
+
+For the same reason this uses the C halves of `json` and `socket`, whose modules would add a quarter to a click.
 """
 
-import json
+import _json
+import _socket
 import os
-import socket
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 OTHER_COMMANDS = frozenset({
     "backup", "call", "completion", "config", "dashboard", "demo", "doctor", "end", "export", "extension", "history",
@@ -19,10 +25,34 @@ SILENT_SECONDS = 30
 _VARIABLES = ("BROWSERFLEET_", "PLAYWRIGHT_MCP_", "PATH", "DISPLAY", "WAYLAND_", "XAUTHORITY", "XDG_", "DBUS_")
 
 
+class _PlainJson:
+    """The settings of a `json.JSONDecoder`."""
+
+    strict = True
+    object_hook = None
+    object_pairs_hook = None
+    array_hook = None
+    parse_float = float
+    parse_int = int
+    parse_constant = float
+
+
+def _decoded(data: bytes) -> "dict[str, Any]":
+    return _json.make_scanner(_PlainJson)(data.decode(), 0)[0]  # pyright: ignore[reportArgumentType]
+
+
+def _encoded(value: "dict[str, Any] | list[str] | str | int") -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_encoded(name)}:{_encoded(each)}" for name, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_encoded, value)) + "]"
+    return _json.encode_basestring_ascii(value) if isinstance(value, str) else str(value)
+
+
 def main() -> None:
     call = int.from_bytes(os.urandom(8)) >> 2
     line = _ask(sys.argv[1:], call)
-    answer = json.loads(line).get("value") if line and line.startswith(b"{") and line.endswith(b"\n") else None
+    answer = _decoded(line).get("value") if line and line.startswith(b"{") and line.endswith(b"\n") else None
     if answer:
         _leave(answer["text"], answer["is_error"], answer["status"])
     from ..cli.main import main as command_line
@@ -54,29 +84,30 @@ def _ask(words: list[str], call: int) -> bytes | None:
     if not words or words[0].startswith("-") or words[0] in OTHER_COMMANDS or sys.platform == "win32":
         return None
     home = os.path.expanduser(os.environ.get("BROWSERFLEET_HOME") or "~/.browserfleet")
-    with socket.socket(socket.AF_UNIX) as connection:
-        try:
-            with open(os.path.join(home, "run", "supervisor.json"), "rb") as file:
-                address = json.load(file)
-            if not os.path.samefile(address["home"], home):
-                return None
-            variables = {
-                name: value
-                for name, value in os.environ.items()
-                if name.startswith(_VARIABLES) or name.lower().endswith("_proxy")
-            }
-            arguments = {"words": words, "cwd": os.getcwd(), "variables": variables, "call": call}
-            hello = {"secret": address["secret"], "command": "shell", "arguments": arguments}
-            hello["key"] = os.environ.get("BROWSERFLEET_KEY", "")
-            request = json.dumps(hello, ensure_ascii=False).encode() + b"\n"
-            connection.settimeout(SILENT_SECONDS)
-            connection.connect(address["socket"])
-        except (OSError, ValueError, KeyError):
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(_VARIABLES) or name.lower().endswith("_proxy")
+    }
+    connection = _socket.socket(_socket.AF_UNIX)
+    try:
+        with open(os.path.join(home, "run", "supervisor.json"), "rb") as file:
+            address = _decoded(file.read())
+        if not os.path.samefile(address["home"], home):
             return None
-        return _exchange(connection, request)
+        arguments = {"words": words, "cwd": os.getcwd(), "variables": variables, "call": call}
+        key = os.environ.get("BROWSERFLEET_KEY", "")
+        hello = {"secret": address["secret"], "key": key, "command": "shell", "arguments": arguments}
+        connection.settimeout(SILENT_SECONDS)
+        connection.connect(address["socket"])
+        return _exchange(connection, f"{_encoded(hello)}\n".encode())
+    except (OSError, ValueError, KeyError, StopIteration):  # No supervisor runs, or its address is not readable.
+        return None
+    finally:
+        connection.close()
 
 
-def _exchange(connection: socket.socket, request: bytes) -> bytes:
+def _exchange(connection: _socket.socket, request: bytes) -> bytes:
     pieces: list[bytes] = []
     try:
         connection.sendall(request)

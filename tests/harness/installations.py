@@ -35,6 +35,7 @@ class Installation:
         else:
             for name in FOLDERS:
                 shutil.copytree(ROOT / name, self.code / name)
+            shutil.copy(ROOT / "api/browserfleet/__init__.py", self.code)
         if version:
             self.append("shared/__init__.py", f"VERSION = {version!r}")
 

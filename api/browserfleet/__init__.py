@@ -1,7 +1,13 @@
 """Real browsers for AI agents and scripts: `from browserfleet import Fleet, SyncFleet`.
 
-This folder is installed as the top of the package. Every process imports it, so it loads the client only when asked.
+Every process imports this, so it loads the client only when asked.
 """
+
+import os
+
+# In a clone, `shared`, `supervisor` and `worker` are two folders up. A wheel has them here.
+if not os.path.isdir(os.path.join(__path__[0], "shared")):
+    __path__.append(os.path.dirname(os.path.dirname(__path__[0])))
 
 TYPE_CHECKING = False  # Even importing `typing` would show in the time of a shell command.
 if TYPE_CHECKING:
