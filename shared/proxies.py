@@ -1,10 +1,13 @@
 """From a proxy as it was typed to Playwright's settings."""
 
-from urllib.parse import unquote, urlsplit
+import re
+from urllib.parse import quote, unquote, urlsplit
 
 from .errors import Code, FleetError
 
 _SCHEMES = ("http", "https", "socks4", "socks5")
+_AS_SELLERS_LIST_IT = re.compile(r"((?:[\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}):([^:]*):(.*)")
+_ENDS_IN_PLACE = re.compile(r"@(?:[\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}/?$")
 
 
 def proxy_settings(
@@ -13,6 +16,8 @@ def proxy_settings(
     """A login in the address is moved to its own fields. No error repeats the address, which may hold a password."""
     scheme, _, rest = server.strip().partition("://") if "://" in server else ("http", "", server.strip())
     scheme = scheme.lower().replace("socks5h", "socks5")
+    if (listed := _AS_SELLERS_LIST_IT.fullmatch(rest)) and not _ENDS_IN_PLACE.search(rest):
+        rest = f"{quote(listed[2], safe='')}:{quote(listed[3], safe='')}@{listed[1]}"
     # Not left to urlsplit: people paste passwords with / and # in them.
     login, _, place = rest.rpartition("@")
     try:
@@ -23,7 +28,8 @@ def proxy_settings(
     except ValueError:
         parts, usable = None, False
     if not (usable and parts):
-        form = f"Write it as http://host:port or http://user:password@host:port; the schemes are {', '.join(_SCHEMES)}."
+        form = "Write it as http://host:port, http://user:password@host:port or host:port:user:password"
+        form += f"; the schemes are {', '.join(_SCHEMES)}."
         raise FleetError(Code.INVALID_ARGUMENT, f"The proxy's address is not valid. {form}")
     name, _, secret = login.partition(":")
     username, password = username or unquote(name), password or unquote(secret)

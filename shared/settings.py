@@ -17,7 +17,7 @@ SCRIPT = "browserfleet/script"
 SCRIPT_REPLY_BYTES = 16 * 2**20
 END_SESSION = "browserfleet/endSession"
 """Our one MCP method of our own."""
-Capability = Literal["vision", "pdf", "storage", "network", "testing", "devtools"]
+Capability = Literal["vision", "pdf", "storage", "network", "testing", "devtools", "episodes"]
 ConsoleLevel = Literal["error", "warning", "info", "debug"]
 LogLevel = Literal["debug", "info", "warning", "error"]
 
@@ -131,9 +131,9 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = "none"
 
     def for_program(self) -> "ClientSettings":
-        """It gets typed results, and unless a limit is set, is not held to what a model can read."""
+        """It gets typed results and save points. Unless a limit is set, it is not held to what a model can read."""
         limit = SCRIPT_REPLY_BYTES if self.max_reply == ClientSettings().max_reply else self.max_reply
-        return structs.replace(self, structured=True, max_reply=limit)
+        return structs.replace(self, structured=True, max_reply=limit, caps=(*self.caps, "episodes"))
 
     def __post_init__(self) -> None:
         if self.allowed_origins is not None and not self.allowed_origins.strip(";, "):

@@ -124,6 +124,16 @@ class UntoldDownload(Struct, frozen=True):
     name: str
 
 
+class Clock(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a session's pages are told of time, chance and place. It is fixed or shifted, or neither."""
+
+    fixed_ms: int | None = None
+    offset_ms: int | None = None
+    seed: int | None = None
+    timezone: str = ""
+    locale: str = ""
+
+
 class SeatState(Struct, kw_only=True):
     """What a session has in one instance, as far as it can be rebuilt."""
 
@@ -134,6 +144,7 @@ class SeatState(Struct, kw_only=True):
     routes: list[Route] = []
     offline: bool = False
     downloads: list[UntoldDownload] = []
+    clock: Clock = Clock()
 
 
 class Opening(Struct, kw_only=True):
@@ -240,6 +251,8 @@ class Abandon(Message):
 
 class EndSeat(Message):
     session: str
+    is_replaced: bool = False
+    """The session starts anew in this browser. Its own contexts then close after the answer, and report nothing."""
 
 
 class Peek(Message):

@@ -158,6 +158,43 @@ class ImportProfile(Command[None], frozen=True, tag="import profile"):
     storage_state: dict[str, Any]
 
 
+class AccountRow(Struct, array_like=True):
+    line: int
+    alias: str
+    profile: dict[str, str]
+    options: dict[str, Any]
+    account: dict[str, str]
+    """Empty for a row that has only a profile."""
+    secrets: dict[str, str]
+    origins: list[str]
+
+
+class ImportAccounts(Command[dict[str, int]], frozen=True, tag="import accounts"):
+    """Answers with counts, such as that of `account added`."""
+
+    rows: list[AccountRow]
+    only_checks: bool
+
+
+class ProfileSummary(Struct):
+    alias: str
+    description: str | None
+    accounts: int
+    instance_id: int | None
+    is_leased: bool
+    proxy: str | None
+    last_used: str | None
+
+
+class ListProfiles(Command[list[ProfileSummary]], frozen=True, tag="profile list"):
+    pass
+
+
+class CloneProfile(Command[None], frozen=True, tag="profile clone"):
+    source: str
+    alias: str
+
+
 class CreateToken(Command[str], frozen=True, tag="token create"):
     name: str
     grants: Grants
@@ -172,7 +209,8 @@ class RevokeToken(Command[None], frozen=True, tag="token revoke"):
 
 
 ProfileCommand = ListProfileSources | CheckAlias | DescribeProfile | AddProfile | ImportProfile
-RegistryCommand = ProfileCommand | CreateToken | ListTokens | RevokeToken
+PoolCommand = ImportAccounts | ListProfiles | CloneProfile
+RegistryCommand = ProfileCommand | PoolCommand | CreateToken | ListTokens | RevokeToken
 SessionCommand = OpenRelay | CallTool | Shell | EndSession | DeleteHistory
 AnyCommand = SessionCommand | Status | Stop | Restart | ServeHttp | PairExtension | DashboardLink | RegistryCommand
 

@@ -1,5 +1,6 @@
 """The home's `config.toml`."""
 
+import re
 import tomllib
 from typing import Any, TypeVar, cast
 
@@ -56,7 +57,11 @@ def settings_from(kind: type[Settings], values: dict[str, Any], source: str) -> 
     try:
         return msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:
-        problem = str(error).replace("`$.", "`")
+        problem = re.sub(r"Expected `str` matching regex .* - at", "It is not written as it should be - at", str(error))
+        problem = problem.replace("`$.", "`")
+        if name := next((name for name in given if f"`{name}" in problem.partition(" - at ")[2]), None):
+            about = msgspec.json.schema(kind)["$defs"][kind.__name__]["properties"][name]["description"]
+            problem += f" ({about.rstrip('.')})"
         raise FleetError(
             Code.INVALID_ARGUMENT, f"Bad setting in {source}: {problem}. See `browserfleet --help`."
         ) from None

@@ -17,12 +17,13 @@ from ..shared import VERSION, system
 from ..shared.errors import Code, FleetError, file_error
 from ..shared.home import KEY_VARIABLE, Home
 from ..shared.settings import ClientSettings
-from .commands import CallResult, CallTool, Command, Status
+from .commands import CallResult, CallTool, Command, ListProfileSources, Status
 from .installation import Installation
 from .tickets import MOST_SENDINGS, Ticket
 
 T = TypeVar("T")
 START_SECONDS = 90
+MOST_COMMAND_BYTES = 30 * 2**20
 MOST_ERROR_BYTES = 1_000_000
 CLI_ARGUMENTS = ("-P", "-m", "browserfleet.supervisor.cli")
 """With these, this Python is the `browserfleet` command, whatever PATH holds."""
@@ -263,6 +264,22 @@ def call(
             break
         ticket = ticket.again()
     raise LOST
+
+
+def data_of(home: Home, client: Client, tool: str, /, **arguments: object) -> Any:
+    """As `call`, for a client that asks for typed results. A failure is raised."""
+    answer = call(home, client, tool, arguments)
+    if answer["failed"]:
+        raise FleetError.parse(answer["text"])
+    return answer["data"]
+
+
+def ensure_profile(home: Home, client: Client, alias: str) -> bool:
+    """Whether it had to be created."""
+    if alias.casefold() in map(str.casefold, send(home, ListProfileSources(), start=True)):
+        return False
+    data_of(home, client, "create_browser_profile", alias=alias)
+    return True
 
 
 def neutral_environment() -> dict[str, str]:

@@ -46,6 +46,8 @@ class Session:
         self.files: FileAccess | None = None
         """That of its latest caller."""
         self._calls: list[asyncio.Task[Any]] = []
+        self.starting_anew = asyncio.Lock()
+        """Held while it is restored from a save point, which its other calls wait for."""
         self.scripts = 0
         """Its CDP connections. Each is also one of its calls."""
         self.last_used = time.monotonic()

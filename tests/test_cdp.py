@@ -367,3 +367,28 @@ async def test_the_limit_on_tabs_holds_and_many_commands_come_through(bed):
 
         assert (await asyncio.gather(flood(), read()))[1] == list(range(3000))
         assert await script.js(page, "'\ud83d' + 'x'.repeat(20e6)") == "\ud83d" + "x" * 20_000_000
+
+
+async def test_what_a_script_leaves_behind_misleads_no_agent_and_blocks_no_script(agent, show, chromium, tmp_path):
+    await show("<input type=file><button onclick=alert('Left')>Ask</button>")
+    url = await url_of(agent)
+    async with await chromium.connect_over_cdp(url) as browser:
+        [page] = browser.contexts[0].pages
+        async with page.expect_file_chooser() as chooser:
+            await page.click("input")
+        await (await chooser.value).set_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"a"})
+        await (await browser.contexts[0].new_page()).close()
+    reply = await agent.click(element="Ask")
+    assert "Left" in reply and "chooser" not in reply and "New tab" not in reply
+    async with await chromium.connect_over_cdp(url), bare(url) as script:
+        assert "was dismissed" in await agent.snapshot()
+        _, page = await script.page()
+        await script.send("Inspector.enable", page)
+        await script.socket.send(json.dumps({"id": 0, "method": "Page.crash", "sessionId": page}))
+
+        async def is_refused():
+            return "This tab has crashed" in str(await script.attempt("Page.reload", page))
+
+        while json.loads(await script.socket.recv()).get("method") != "Inspector.targetCrashed":
+            pass
+        await eventually(is_refused)

@@ -16,7 +16,7 @@ def parts(schema):
 
 async def test_schemas_are_plain_and_the_list_is_small(connection):
     listing = await connection.client.list_tools()
-    assert len(listing.tools) == 48
+    assert len(listing.tools) == 50
     assert len(listing.model_dump_json(by_alias=True, exclude_none=True)) <= 21_000
     for part in (part for tool in listing.tools for part in parts(tool.input_schema)):
         assert part.keys() <= {"type", "description", "properties", "required", "items", "enum", "additionalProperties"}

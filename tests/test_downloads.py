@@ -145,3 +145,10 @@ def test_an_unfinished_file_leaves_the_earlier_one_and_goes_with_its_worker(file
         sweep_partial_files(files.home, workers, lambda _: False, float("inf"))
         assert len(list(files.output.iterdir())) == left
     assert (files.output / "a.txt").read_text() == "earlier" and not files.find_saved("worker-1")
+
+
+async def test_a_tab_that_is_opened_only_for_a_download_does_not_stay(agent, show):
+    await show("<a href=/file target=_blank>Report</a>")
+    reply = await agent.click(element="Report")
+    assert "Downloaded" in reply and "New tab" not in reply
+    assert "- 1:" not in await agent.tabs(action="list")

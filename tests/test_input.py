@@ -116,3 +116,13 @@ async def test_a_password_is_masked_everywhere(agent, shared_bed, show):
     assert "••••" in replies[2]
     everything = [*map(str, replies), shared_bed.home.call_log.read_text(), await shared_bed.cli("status")]
     assert not [text for text in everything if "hunter" in text]
+
+
+async def test_typographic_marks_match_a_keyboards_and_a_form_says_how_far_it_came(agent, show):
+    await show("<input aria-label=Name><button onclick=this.remove()>Yes, I\u2019m sure\u2026</button>")
+    assert "1 match" in await agent.find(text="I'm sure")
+    await agent.click(element="Yes, I'm sure...")
+    fields = [{"name": "Name", "value": "Ada"}, {"name": "Nothing", "value": "x"}]
+    assert "Field 2 failed, after those before it were filled" in await agent.fails(
+        "not_found", "browser_fill_form", fields=fields
+    )

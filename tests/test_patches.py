@@ -48,7 +48,7 @@ def drive(tmp_path):
 def test_a_driver_without_the_targets_starts_with_warnings(drive, bundle):
     printed, warned = drive(bundle, "console.log('started')")
     assert printed == ["started"]
-    assert warned == ["logged objects", "open requests", "restored frames", "floods"]
+    assert warned == ["logged objects", "open requests", "restored frames", "floods", "clocks", "tunnels"]
 
 
 def test_one_missing_target_leaves_the_other_patches_on(drive):
@@ -62,7 +62,10 @@ def test_one_missing_target_leaves_the_other_patches_on(drive):
     [
         ({"_type": "Request", "_gcBucket": "Request", "_object": {}}, ["open requests"]),
         ({"_type": "Page", "_gcBucket": "Page", "_object": {"delegate": {}}}, ["restored frames"]),
-        ({"type": "Page", "bucket": "Page"}, ["floods", "restored frames", "open requests", "logged objects"]),
+        (
+            {"type": "Page", "bucket": "Page"},
+            ["tunnels", "clocks", "floods", "restored frames", "open requests", "logged objects"],
+        ),
     ],
 )
 def test_a_patch_that_fails_later_warns_once_and_lets_the_call_through(drive, dispatcher, warned):

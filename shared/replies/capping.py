@@ -1,11 +1,13 @@
 """Making a reply fit its limit, which is in bytes of UTF-8."""
 
 import json
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
 
 from ..text import byte_size
 
+T = TypeVar("T")
 PAGING_BYTES = 200
 
 
@@ -31,13 +33,29 @@ def rows_that_fit(rows: Sequence[str], limit: int) -> int:
     return len(rows)
 
 
-def page_of_json(data: dict[str, list[Any]], offset: int, limit: int) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Listed(Generic[T]):
+    """A long list, of which only the items on the page that is asked for are made into JSON."""
+
+    items: Sequence[T]
+    shown: Callable[[T], Any]
+
+
+def page_of_json(data: dict[str, Listed[Any]], offset: int, limit: int) -> dict[str, Any]:
     """`data` is one list under its name. A cut one says where the next page begins."""
-    ((name, items),) = data.items()
-    rest = items[offset:]
-    if byte_size(json.dumps({name: rest}, ensure_ascii=False)) <= limit:
+    ((name, listed),) = data.items()
+    items = listed.items
+    rest: list[Any] = []
+    rows: list[str] = []
+    size = byte_size(json.dumps({name: []})) - 2
+    for item in items[offset:]:
+        rest.append(listed.shown(item))
+        rows.append(json.dumps(rest[-1], ensure_ascii=False) + " ")
+        size += byte_size(rows[-1]) + 1
+        if size > limit:
+            break
+    else:
         return {name: rest}
-    rows = [json.dumps(item, ensure_ascii=False) + " " for item in rest]
     count = rows_that_fit(rows, limit - PAGING_BYTES)
     page = rest[:count] or [fit_json(rest[0], limit - PAGING_BYTES)]
     following = offset + len(page)

@@ -65,7 +65,7 @@ EventKind = Literal[
     "tab_closed", "back_in_opener",
     "tab_withdrawn", "tab_lost", "tab_reloaded", "tab_left_blank", "form_not_resent", "script_ended", "downloaded",
     "download_failed", "download_elsewhere", "offline", "prompt_dismissed", "prompt_open",
-    "flooded", "tab_ended", "state_lost", "writes_held",
+    "flooded", "tab_ended", "state_lost", "writes_held", "dialog_dismissed",
 ]  # fmt: skip
 
 
@@ -163,6 +163,8 @@ class PageSnapshot(Record, kw_only=True):
     is_unchanged: bool = False
     """A new document with the content of the last."""
     if_empty: Literal["blank", "nothing", "no_match"] = "nothing"
+    is_observation: bool = False
+    """Programs get its text as the result."""
 
 
 class Changes(Record):

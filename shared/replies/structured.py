@@ -83,6 +83,9 @@ def structured(result: StepResult, dialect: str, limit: int, notices: Sequence[s
     renderer = DIALECTS[dialect](result.secrets)
     mask, entries = renderer.mask, result.entries
     value, is_cut = _output(renderer, result.output, limit) if result.output else (None, False)
+    if isinstance(result.view, PageSnapshot) and result.view.is_observation:
+        value = entry_text(renderer, result.view, None, limit)
+        is_cut = any(line.note and line.note.kind == "lines" for line in result.view.lines)
     said = [entry_text(renderer, entry, None, limit) for entry in entries if isinstance(entry, Phrase)]
     data: StepData = {
         "url": result.page and mask.field(result.page.url),

@@ -45,6 +45,7 @@ ACTIONS: dict[ActionKind, str] = {
 
 EVENTS: dict[EventKind, str] = {
     "dialog_open": "The {dialog} is open{place}: answer it with {browser_handle_dialog}.",
+    "dialog_dismissed": "The {dialog} was dismissed, since a script connected.",
     "chooser_open": "A file chooser is open: answer it with {browser_file_upload}.",
     "console_message": "Console {level}: {text:200}{others}",
     "console_error": "Console error: {text:200}{others}",

@@ -2,7 +2,7 @@
 
 from ..errors import Code, FleetError
 from ..settings import ClientSettings
-from . import browser, capabilities, devtools, management
+from . import browser, capabilities, devtools, episodes, management
 from .base import CATALOGUE, DEVTOOLS, SEE_TOOLS, BrowserTool, SessionTool, Tool
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "browser",
     "capabilities",
     "devtools",
+    "episodes",
     "management",
 ]
 

@@ -11,12 +11,12 @@ import msgspec
 from ..errors import Code, FleetError
 from ..text import clip, quote, well_formed
 from . import CATALOGUE
-from .base import SEE_TOOLS, Tool
+from .base import INTERNAL, SEE_TOOLS, Tool
 from .schema import Schema, full_schema
 
 
 def find_tool(name: str) -> type[Tool]:
-    if tool := CATALOGUE.get(name):
+    if (tool := CATALOGUE.get(name)) and tool.spec.group != INTERNAL:
         return tool
     raise FleetError(Code.UNKNOWN_TOOL, f"There is no tool {quote(name)}.{suggestion(name, CATALOGUE)} {SEE_TOOLS}")
 

@@ -20,6 +20,8 @@ def unlisted(description: str) -> Meta:
 
 
 DEVTOOLS = "chrome-devtools"
+INTERNAL = "internal"
+"""The group of what only the supervisor asks of a worker. No client sees it."""
 SEE_TOOLS = "See your list of tools, or in a shell `browserfleet tools`."
 Paths = dict[str, Literal["read", "upload", "write", "folder", "url"]]
 Id = Annotated[int, Meta(ge=1, le=2**53)]

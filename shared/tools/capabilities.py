@@ -1,6 +1,6 @@
 """The tools that `--caps` adds, under @playwright/mcp's names. A tool's group is its capability."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -99,6 +99,13 @@ class SetCookie(CookieFilter, kw_only=True):
     httpOnly: bool = False
     secure: bool = False
     sameSite: Literal["Strict", "Lax", "None"] = "Lax"
+
+
+@declare(Spec(name="browser_cookie_add", group="storage", is_listed=False))
+class AddCookies(BrowserTool, kw_only=True):
+    """Set many cookies, in Playwright's format. Gives the places in the list of those that the browser refused."""
+
+    cookies: Annotated[list[dict[str, Any]], Meta(max_length=10_000)]
 
 
 @declare(Spec(name="browser_cookie_delete", group="storage"))

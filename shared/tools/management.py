@@ -26,6 +26,7 @@ class ProfileFields(Tool, kw_only=True):
     proxy_bypass: str | None = None
     allowed_origins: Annotated[str | None, about("Separated by ;")] = None
     blocked_origins: str | None = None
+    launch_options: Annotated[dict[str, Any] | None, unlisted("For each launch, in place of those that it has")] = None
 
 
 class NamedSecret(Struct):
@@ -99,6 +100,28 @@ class UpdateAccount(SecretFields, kw_only=True):
     platform: str | None = None
     identifier: str | None = None
     metadata: str | None = None
+    needs_sign_in: Annotated[bool | None, unlisted("Whether lease_account passes it over")] = None
+
+
+@declare(Spec(name="lease_account", shell="lease-account platform?", group=GROUP, harmless=True))
+class LeaseAccount(SessionTool, kw_only=True):
+    """Get a free account for yourself alone, and browse in its profile."""
+
+    platform: str | None = None
+    profile_alias: Annotated[str | None, unlisted("Only one of this profile")] = None
+    username: str | None = None
+    identifier: Annotated[str | None, unlisted("Only one with this identifier")] = None
+    needs_sign_in: Annotated[bool, unlisted("Only one that is marked so, to sign it in")] = False
+    wait: Annotated[Annotated[float, Meta(ge=0, le=86_400)] | None, about("Seconds")] = None
+
+
+@declare(Spec(name="release_account", group=GROUP))
+class ReleaseAccount(SessionTool, kw_only=True):
+    """Give your account back, and close your tabs in its profile."""
+
+    id: Annotated[Id | None, unlisted("If you have several")] = None
+    rest: Annotated[Annotated[float, Meta(ge=0, le=1e9)], about("Seconds until its next lease")] = 0
+    needs_sign_in: bool | None = None
 
 
 @declare(Spec(name="delete_account", group=GROUP, admin=True))

@@ -18,6 +18,7 @@ from ..config import read_config, settings_from
 from .backups import backup, restore
 from .client_setup import CLIENTS, set_up
 from .history import export, history
+from .importing import import_files
 from .options import (
     CONFIG_OPTION,
     chosen,
@@ -257,15 +258,20 @@ def dashboard(opens: bool) -> None:
         click.launch(url)
 
 
-@main.command("import")
-@click.argument("kind", type=click.Choice(["botbrowser"]))
-@click.argument("source", default="~/.botbrowser-mcp")
-def import_store(kind: str, source: str) -> None:
-    """Copy the profiles, accounts and user-data directories of botbrowser-mcp. SOURCE is its folder."""
-    from .botbrowser import import_all
-
-    sys.exit(not import_all(current_home(), source, click.echo))
-
-
-for command in (login, secret, profile, token, backup, restore, history, export, call, tools, end, skill, completion):
+for command in (
+    login,
+    secret,
+    profile,
+    token,
+    backup,
+    restore,
+    history,
+    export,
+    import_files,
+    call,
+    tools,
+    end,
+    skill,
+    completion,
+):
     main.add_command(command)

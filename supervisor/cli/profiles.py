@@ -1,4 +1,4 @@
-"""Commands for moving a profile to another home."""
+"""The commands under `profile`."""
 
 import contextlib
 import json
@@ -47,7 +47,34 @@ def new_directory(home: Home, alias: str) -> Generator[Path]:
 
 @click.group()
 def profile() -> None:
-    """Move profiles between homes."""
+    """List and clone profiles, and move them between homes."""
+
+
+@profile.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def list_profiles(as_json: bool) -> None:
+    """List profiles, with their accounts, state and proxy."""
+    found = link.send(current_home(), commands.ListProfiles(), start=True)
+    if as_json:
+        return click.echo(json.dumps(msgspec.to_builtins(found), indent=1))
+    rows = [("ALIAS", "ACCOUNTS", "STATE", "LAST USED", "PROXY")]
+    for each in found:
+        state = "leased" if each.is_leased else f"instance {each.instance_id}" if each.instance_id else "stopped"
+        rows.append((each.alias, str(each.accounts), state, each.last_used or "never", each.proxy or ""))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+    return click.echo(
+        printable("\n".join(lines)) if found else "There is no profile. `browserfleet login ALIAS` makes one."
+    )
+
+
+@profile.command("clone")
+@click.argument("source")
+@click.argument("alias")
+def clone_profile(source: str, alias: str) -> None:
+    """Make the profile ALIAS, with the logins, proxy, policy and launch options of SOURCE, which may be running."""
+    link.send(current_home(), commands.CloneProfile(source, alias), start=True)
+    click.echo(printable(f"Made {alias} from {source}. The accounts and their secrets stay with {source}."))
 
 
 @profile.command("export")

@@ -14,14 +14,14 @@ from .. import link
 from .options import chosen, current_home
 
 
-def _call(tool: str, /, **arguments: object) -> Any:
-    client = link.Client.here(
+def _client() -> link.Client:
+    return link.Client.here(
         msgspec.structs.replace(chosen(ClientSettings), session="cli", tools="playwright", tool=(), structured=True)
     )
-    answer = link.call(current_home(), client, tool, arguments)
-    if answer["failed"]:
-        raise FleetError.parse(answer["text"])
-    return answer["data"]
+
+
+def _call(tool: str, /, **arguments: object) -> Any:
+    return link.data_of(current_home(), _client(), tool, **arguments)
 
 
 def _has_window(session: str) -> bool:
@@ -40,8 +40,7 @@ def _has_window(session: str) -> bool:
 @click.argument("url", default="about:blank")
 def login(alias: str, url: str) -> None:
     """Open a window on a profile, which is created if need be, to sign in by hand. Close the window when done."""
-    if alias.casefold() not in (each["alias"].casefold() for each in _call("list_browser_profiles")["profiles"]):
-        _call("create_browser_profile", alias=alias)
+    link.ensure_profile(current_home(), _client(), alias)
     session = f"login {alias}"
     launched = _call("launch_browser", profile_alias=alias, launch_options={"headless": False}, session=session)
     try:

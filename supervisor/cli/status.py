@@ -42,6 +42,8 @@ def describe(status: dict[str, Any]) -> str:
         )
         if scripts := each.get("cdp_connections"):
             lines.append(f"    {count(scripts, 'CDP connection')}")
+        if accounts := each.get("leased_accounts"):
+            lines.append(f"    has leased account {', '.join(map(str, accounts))}")
         if reason := each["needs_person"]:
             lines.append(f"    needs a person: {quote(reason)}")
         for tab in each["tabs"]:

@@ -23,6 +23,8 @@ T = TypeVar("T")
 SILENCE_SECONDS = 10
 """After a deadline, for which a supervisor has its own words."""
 Settings = ClientSettings | Mapping[str, Any]
+FirstCall = tuple[str, Json]
+"""What puts a session into its browser."""
 
 
 def _as_fleet_error(error: BaseException) -> FleetError:
@@ -177,24 +179,28 @@ class SessionCalls:
     """With no `name`, those of the connection's default session."""
 
     def __init__(
-        self, connection: Connection, name: str | None, profile: str | None = None, settings: Settings | None = None
+        self, connection: Connection, name: str | None, first: FirstCall | None = None, settings: Settings | None = None
     ) -> None:
         self._connection = connection
         self._name = name
-        self._profile = profile
+        self._first = first
         self._settings = _plain(
             msgspec.to_builtins(settings) if isinstance(settings, ClientSettings) else settings or {}
         )
-        self._has_profile = False
+        self._has_started = False
+        self._starting = asyncio.Lock()
 
     def start(self) -> Future[None]:
-        return self._connection.submit(self._join_profile)
+        return self._connection.submit(self._start)
 
-    async def _join_profile(self, transport: Transport) -> None:
-        if self._profile and not self._has_profile:
-            arguments = {"session": self._name, "profile_alias": self._profile}
-            await transport.call("launch_browser", arguments, self._settings)
-            self._has_profile = True
+    async def _start(self, transport: Transport) -> None:
+        if not self._first:
+            return
+        async with self._starting:
+            if not self._has_started:
+                tool, arguments = self._first
+                await transport.call(tool, {"session": self._name, **arguments}, self._settings)
+                self._has_started = True
 
     def call(self, tool: str, arguments: Mapping[str, Any], deadline: float | None) -> Future[Reply]:
         given = _plain({"session": self._name, **arguments})
@@ -203,7 +209,7 @@ class SessionCalls:
         async def call(transport: Transport) -> Reply:
             try:
                 async with asyncio.timeout(deadline + SILENCE_SECONDS if isinstance(deadline, int | float) else None):
-                    await self._join_profile(transport)
+                    await self._start(transport)
                     return await transport.call(tool, given, wishes)
             except TimeoutError:
                 problem = f"No answer came within the deadline of {deadline:g} s, so the outcome is unknown."
@@ -213,8 +219,18 @@ class SessionCalls:
 
     def end(self) -> Future[None]:
         assert self._name
-        self._has_profile = False
+        self._has_started = False
         return self._connection.end_session(self._name)
+
+
+def first_call(profile: str | None, savepoint: str | None, *, fork: bool) -> FirstCall | None:
+    if (savepoint and profile) or (fork and not (profile or savepoint)):
+        raise FleetError(
+            Code.INVALID_ARGUMENT, "Give a session either a `savepoint`, or a `profile` to join or `fork`."
+        )
+    if savepoint or fork:
+        return "browser_savepoint", _plain({"action": "restore", "name": savepoint, "profile": profile})
+    return ("launch_browser", {"profile_alias": profile}) if profile else None
 
 
 def private_name() -> str:

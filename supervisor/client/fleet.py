@@ -5,7 +5,7 @@ from asyncio import wrap_future
 from typing import Any, Self
 
 from ...shared.settings import ClientSettings
-from .connection import Connection, SessionCalls, Settings, private_name
+from .connection import Connection, FirstCall, SessionCalls, Settings, first_call, private_name
 from .reply import Reply, UnknownOutcome
 from .tools import FleetTools, SessionTools
 
@@ -48,10 +48,19 @@ class Fleet(FleetTools, SessionTools):
         return await wrap_future(self._calls.call(tool, arguments, deadline))
 
     def session(
-        self, name: str | None = None, *, profile: str | None = None, settings: Settings | None = None
+        self,
+        name: str | None = None,
+        *,
+        profile: str | None = None,
+        savepoint: str | None = None,
+        fork: bool = False,
+        settings: Settings | None = None,
     ) -> "Session":
-        """One agent's tabs. They are closed at the end of the block, unless the session has a `name`."""
-        return Session(self, name, profile, settings)
+        """One agent's tabs. They are closed at the end of the block, unless the session has a `name`.
+
+        It starts from a `savepoint`, or in a `profile`; with `fork`, in a private copy of that profile's logins.
+        """
+        return Session(self, name, first_call(profile, savepoint, fork=fork), settings)
 
     async def end_session(self, name: str) -> None:
         await wrap_future(self.connection.end_session(name))
@@ -63,11 +72,11 @@ class Fleet(FleetTools, SessionTools):
 
 class Session(SessionTools):
     def __init__(
-        self, fleet: Fleet, name: str | None, profile: str | None = None, settings: Settings | None = None
+        self, fleet: Fleet, name: str | None, first: FirstCall | None = None, settings: Settings | None = None
     ) -> None:
         self.name = name or private_name()
         self._ends_with_block = not name
-        self._calls = SessionCalls(fleet.connection, self.name, profile, settings)
+        self._calls = SessionCalls(fleet.connection, self.name, first, settings)
 
     async def __aenter__(self) -> Self:
         try:

@@ -26,7 +26,7 @@ _FROM_A_PROXY = (502, 503, 504)
 def _failure_in(response: httpx2.Response) -> FleetError | None:
     """None if the answer is not a failure of ours."""
     with contextlib.suppress(ValueError, KeyError, TypeError):
-        if response.is_error:
+        if response.is_error and response.status_code != 401:
             body = response.json()
             return with_outcome(FleetError(Code(body["error"]), body["message"]), body)
     return None

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from typing import Any, Self, TypeVar
 
 from ...shared.settings import ClientSettings
-from .connection import Connection, SessionCalls, Settings, private_name
+from .connection import Connection, FirstCall, SessionCalls, Settings, first_call, private_name
 from .reply import Reply
 from .sync_tools import FleetTools, SessionTools
 
@@ -51,9 +51,15 @@ class SyncFleet(FleetTools, SessionTools):
         return _wait(self._calls.call(tool, arguments, deadline))
 
     def session(
-        self, name: str | None = None, *, profile: str | None = None, settings: Settings | None = None
+        self,
+        name: str | None = None,
+        *,
+        profile: str | None = None,
+        savepoint: str | None = None,
+        fork: bool = False,
+        settings: Settings | None = None,
     ) -> "SyncSession":
-        return SyncSession(self, name, profile, settings)
+        return SyncSession(self, name, first_call(profile, savepoint, fork=fork), settings)
 
     def end_session(self, name: str) -> None:
         _wait(self.connection.end_session(name))
@@ -64,11 +70,11 @@ class SyncFleet(FleetTools, SessionTools):
 
 class SyncSession(SessionTools):
     def __init__(
-        self, fleet: SyncFleet, name: str | None, profile: str | None = None, settings: Settings | None = None
+        self, fleet: SyncFleet, name: str | None, first: FirstCall | None = None, settings: Settings | None = None
     ) -> None:
         self.name = name or private_name()
         self._ends_with_block = not name
-        self._calls = SessionCalls(fleet.connection, self.name, profile, settings)
+        self._calls = SessionCalls(fleet.connection, self.name, first, settings)
 
     def __enter__(self) -> Self:
         try:

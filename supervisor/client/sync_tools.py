@@ -31,6 +31,7 @@ class FleetTools(Calls):
         proxy_bypass: str | None = None,
         allowed_origins: str | None = None,
         blocked_origins: str | None = None,
+        launch_options: Mapping[str, Any] | None = None,
         deadline: float | None = None,
     ) -> dict[str, Any]:
         """Create a profile: a browser identity that keeps its logins."""
@@ -48,6 +49,7 @@ class FleetTools(Calls):
                 proxy_bypass=proxy_bypass,
                 allowed_origins=allowed_origins,
                 blocked_origins=blocked_origins,
+                launch_options=launch_options,
                 deadline=deadline,
             )
         ).data
@@ -66,6 +68,7 @@ class FleetTools(Calls):
         proxy_bypass: str | None = None,
         allowed_origins: str | None = None,
         blocked_origins: str | None = None,
+        launch_options: Mapping[str, Any] | None = None,
         deadline: float | None = None,
     ) -> dict[str, Any]:
         """Change the given fields of a profile, from its next launch. "" clears a field."""
@@ -83,6 +86,7 @@ class FleetTools(Calls):
                 proxy_bypass=proxy_bypass,
                 allowed_origins=allowed_origins,
                 blocked_origins=blocked_origins,
+                launch_options=launch_options,
                 deadline=deadline,
             )
         ).data
@@ -167,6 +171,7 @@ class FleetTools(Calls):
         platform: str | None = None,
         identifier: str | None = None,
         metadata: str | None = None,
+        needs_sign_in: bool | None = None,
         deadline: float | None = None,
     ) -> dict[str, Any]:
         """Change the given fields of an account."""
@@ -181,6 +186,7 @@ class FleetTools(Calls):
                 platform=platform,
                 identifier=identifier,
                 metadata=metadata,
+                needs_sign_in=needs_sign_in,
                 deadline=deadline,
             )
         ).data
@@ -779,6 +785,102 @@ class SessionTools(Calls):
     ) -> Reply:
         """Install Chromium, if no browser is found."""
         return self.call("browser_install", instance_id=instance_id, once=once, deadline=deadline)
+
+    def browser_savepoint(
+        self,
+        action: Literal["delete", "list", "reset", "restore", "save"],
+        *,
+        name: str | None = None,
+        profile: str | None = None,
+        seed: int | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
+    ) -> Reply:
+        """Save your cookies, storage, tabs and fields under a name, or start anew from them, in a private copy.
+
+        It rewinds neither a site's server nor a page's memory. `reset` starts anew from nothing."""
+        return self.call(
+            "browser_savepoint",
+            action=action,
+            name=name,
+            profile=profile,
+            seed=seed,
+            instance_id=instance_id,
+            once=once,
+            deadline=deadline,
+        )
+
+    def browser_clock(
+        self,
+        *,
+        time: str | None = None,
+        fixed: bool | None = None,
+        shift: float | None = None,
+        seed: int | None = None,
+        timezone: str | None = None,
+        locale: str | None = None,
+        clear: bool | None = None,
+        instance_id: int | None = None,
+        once: str | None = None,
+        deadline: float | None = None,
+    ) -> Reply:
+        """Set the time, time zone, locale or random seed of your pages. What you leave out stays as it is."""
+        return self.call(
+            "browser_clock",
+            time=time,
+            fixed=fixed,
+            shift=shift,
+            seed=seed,
+            timezone=timezone,
+            locale=locale,
+            clear=clear,
+            instance_id=instance_id,
+            once=once,
+            deadline=deadline,
+        )
+
+    def browser_observe(
+        self, *, screenshot: bool | None = None, instance_id: int | None = None, deadline: float | None = None
+    ) -> Reply:
+        """Show the whole page with each element's box, and if asked, a picture that is not saved."""
+        return self.call("browser_observe", screenshot=screenshot, instance_id=instance_id, deadline=deadline)
+
+    def lease_account(
+        self,
+        *,
+        platform: str | None = None,
+        profile_alias: str | None = None,
+        username: str | None = None,
+        identifier: str | None = None,
+        needs_sign_in: bool | None = None,
+        wait: float | None = None,
+        deadline: float | None = None,
+    ) -> dict[str, Any]:
+        """Get a free account for yourself alone, and browse in its profile."""
+        return (
+            self.call(
+                "lease_account",
+                platform=platform,
+                profile_alias=profile_alias,
+                username=username,
+                identifier=identifier,
+                needs_sign_in=needs_sign_in,
+                wait=wait,
+                deadline=deadline,
+            )
+        ).data
+
+    def release_account(
+        self,
+        *,
+        id: int | None = None,
+        rest: float | None = None,
+        needs_sign_in: bool | None = None,
+        deadline: float | None = None,
+    ) -> dict[str, Any]:
+        """Give your account back, and close your tabs in its profile."""
+        return (self.call("release_account", id=id, rest=rest, needs_sign_in=needs_sign_in, deadline=deadline)).data
 
     def launch_browser(
         self,

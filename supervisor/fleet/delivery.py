@@ -11,7 +11,7 @@ from ...shared.recording import masked_facts
 from ...shared.replies.records import Secrets, StepResult
 from ...shared.settings import ClientSettings
 from ...shared.text import byte_size
-from ...shared.tools import browser
+from ...shared.tools import browser, episodes
 from ..sessions import Session
 from ..store import Store
 from ..store.journal import Entry
@@ -94,8 +94,8 @@ async def reopen(instance: Instance, session: Session, max_tabs: int, *, for_scr
         call = wire.Call(
             id=new_call_id(),
             session=session.id,
-            tool=browser.WaitFor.spec.name,
-            arguments={"time": 0},
+            tool=episodes.Flush.spec.name if for_script else browser.WaitFor.spec.name,
+            arguments={} if for_script else {"time": 0},
             settings=settings,
             max_tabs=max_tabs,
             trusted=False,

@@ -14,7 +14,7 @@ from ...shared.kinds import Kind
 from ...shared.policy import Policy
 from ...shared.settings import RECONNECT_SECONDS, SupervisorSettings
 from ...shared.tasks import Tasks
-from ...shared.wire import LaunchSpec
+from ...shared.wire import Entries, LaunchSpec
 from ..link import Client
 from ..sessions import Session, Sessions
 from ..store import Store
@@ -24,6 +24,7 @@ from . import storage_state
 from .admission import Admission
 from .instance import Instance, InstanceRow
 from .launcher import Launcher, WorkerRecord
+from .leases import Leases
 from .lifecycle import State
 from .plan import (
     Plan,
@@ -37,6 +38,7 @@ from .plan import (
     viewport_of,
     with_passwords,
 )
+from .profile_options import options_of, own_options
 from .seats import Seat
 from .slots import SessionSlots
 
@@ -57,7 +59,8 @@ class Fleet:
         self._lives: dict[int, asyncio.Task[None]] = {}
         self._tasks = Tasks()
         self.slots = SessionSlots(self.admission.sessions, self._tasks, self._instances_of)
-        self._closing = False
+        self.leases = Leases(store, settings, self._users_of)
+        self.is_closing = False
         self.bridge: Bridge | None = None
         self._bridge_token = secrets.token_hex(16)
 
@@ -76,6 +79,16 @@ class Fleet:
 
     def of_profile(self, alias: str) -> Instance | None:
         return next((instance for instance in self if instance.row.profile_alias == alias), None)
+
+    def _users_of(self, alias: str) -> set[str]:
+        instance = self.of_profile(alias)
+        if not instance or instance.is_ending:
+            return set()
+        return {seat.session.id for seat in instance.seats}
+
+    def instance_has_tabs(self, session: Session) -> bool:
+        active = self.find(session.row.active_instance_id)
+        return bool(active and active.seats.has_tabs(session))
 
     def _instances_of(self, session: Session) -> list[Instance]:
         return [self._instances[instance_id] for instance_id in session.instance_ids]
@@ -101,7 +114,7 @@ class Fleet:
     def _create(
         self, plan: Plan, alias: str | None = None, account_id: int | None = None, state: State = State.STARTING
     ) -> Instance:
-        if self._closing:
+        if self.is_closing:
             raise FleetError(Code.UNAVAILABLE, "The supervisor is shutting down. Try again.")
         registry = self._store.registry
         registry.catch_up()
@@ -132,6 +145,8 @@ class Fleet:
             )
         if seat := instance.seats.of(session):
             return seat
+        if instance.alias:
+            self.leases.check_open_to(session, instance.alias)
         logins = {} if instance.kind.shares_context else starting_logins(client)
         joins_profile = instance.alias and instance.plan.requester != session.id
         unmet = self.flags_not_applied(instance, client) if joins_profile else []
@@ -185,6 +200,8 @@ class Fleet:
     def _spec(
         self, client: Client, profile: Profile | None, options: dict[str, Any], kind: Kind, *, copy: bool = False
     ) -> LaunchSpec:
+        if profile:
+            options = {**with_passwords(options_of(profile, client), self._store.vault.open), **options}
         spec = launch_spec(
             self._home,
             client,
@@ -199,20 +216,47 @@ class Fleet:
     def _sealed(self, options: dict[str, Any]) -> dict[str, Any]:
         return with_passwords(options, self._store.vault.seal)
 
-    def scratch(self, session: Session, client: Client) -> Instance:
+    def scratch(
+        self,
+        session: Session,
+        client: Client,
+        alias: str | None = None,
+        sealed_options: dict[str, Any] | None = None,
+        account_id: int | None = None,
+    ) -> Instance:
+        """With an `alias`, it is for forks of that profile, and has its proxy, policy and options."""
+
         def load(instance: Instance) -> int:
             return sum(self.slots.is_held(seat.session) for seat in instance.seats)
 
-        spec = self._spec(client, None, {}, Kind.SCRATCH)
+        profile = self._store.profiles.get(alias) if alias else None
+        if profile:
+            self.leases.check_open_to(session, profile.alias)
+        if account_id and not self._store.accounts.matching({"id": str(account_id)}):
+            account_id = None
+        options = sealed_options or {}
+        spec = self._spec(client, profile, with_passwords(options, self._store.vault.open), Kind.SCRATCH, copy=True)
         owner = session.row.owner  # Contexts share a clipboard and processes, so tokens do not share a browser.
-        fitting = [each for each in self if (each.plan.spec, each.plan.owner) == (spec, owner) and not each.is_ending]
+        wanted = (spec, owner, alias, account_id)
+        fitting = [
+            each
+            for each in self
+            if (each.plan.spec, each.plan.owner, each.plan.copy_of, each.row.account_id) == wanted
+            and not each.is_ending
+        ]
         own = [each for each in fitting if each.seats.of(session)]
         roomy = [
             each
             for each in fitting
             if load(each) < self._settings.sessions_per_browser and each.state is not State.FAILED
         ]
-        return next(iter(own or roomy), None) or self._create(Plan(spec=spec, owner=owner, requester=session.id))
+        plan = Plan(spec=spec, options=options, owner=owner, copy_of=alias, requester=session.id)
+        return next(iter(own or roomy), None) or self._create(plan, None, account_id)
+
+    def logins_of(self, profile: Profile) -> Entries:
+        if not self.of_profile(profile.alias):
+            storage_state.load_if_changed(self._store, profile)
+        return self._store.checkpoints.load(CheckpointOwner(profile.alias)).entries
 
     def throwaway(
         self, session: Session, client: Client, options: dict[str, Any], alias: str | None, account_id: int | None
@@ -223,10 +267,9 @@ class Fleet:
         plan = Plan(spec=spec, options=self._sealed(options), owner=session.row.owner, requester=session.id)
         if not profile:
             return self._create(plan)
-        if not self.of_profile(profile.alias):
-            storage_state.load_if_changed(self._store, profile)
+        self.leases.check_open_to(session, profile.alias)
         plan.copy_of = profile.alias
-        logins = self._store.checkpoints.load(CheckpointOwner(profile.alias)).entries
+        logins = self.logins_of(profile)
         instance = self._create(plan, None, account_id)
         self._store.checkpoints.store(
             CheckpointOwner(instance_id=instance.id), {origin: {**items} for origin, items in logins.items()}
@@ -241,6 +284,7 @@ class Fleet:
         while (instance := self.of_profile(profile.alias)) and instance.is_ending:
             await self.stopped(instance)
             profile = self._store.profiles.get(alias)
+        self.leases.check_open_to(session, profile.alias)
         if instance:
             _check_joinable(instance, profile, self._sealed(options), account_id)
             return instance
@@ -264,8 +308,8 @@ class Fleet:
         held = traits_of(running)
         held["args"] = [each for each in asked.get("args", []) if each in held.get("args", [])]
         overruled = set(instance.plan.options)
-        if instance.alias and self._store.profiles.get(instance.alias).proxy_server:
-            overruled.add("proxy")
+        if profile := instance.alias and self._store.profiles.get(instance.alias):
+            overruled |= {*own_options(profile), *["proxy"] * bool(profile.proxy_server)}
         return [name for name, value in asked.items() if name not in overruled and held.get(name) != value]
 
     async def stopped(self, instance: Instance) -> None:
@@ -278,7 +322,34 @@ class Fleet:
         for instance in instances:
             instance.seats.leave(session)
         self.sessions.remove(session, cause)
-        return self.slots.end(session, instances)
+        closing = self.slots.end(session, instances)
+        if self.leases.accounts_of(session):  # The next holder is not to meet its tabs.
+            closing.add_done_callback(lambda _: self._release_all(session))
+        return closing
+
+    def _release_all(self, session: Session) -> None:
+        for account_id in self.leases.accounts_of(session):
+            for instance in self:
+                if instance.row.account_id == account_id and instance.row.profile_alias:
+                    instance.use_account(None)
+            self.leases.release(session, account_id)
+
+    async def leave(self, instance: Instance, session: Session) -> None:
+        """Closes its tabs there. The session goes on."""
+        await asyncio.shield(self.leave_soon(instance, session))
+
+    def leave_soon(self, instance: Instance, session: Session) -> asyncio.Task[None]:
+        async def close_tabs() -> None:
+            if instance.incarnation:
+                await instance.incarnation.end_seat(session.id)
+
+        if instance.seats.of(session):
+            instance.seats.forget(session)
+        if session.row.active_instance_id == instance.id:
+            session.activate(None)
+        if session.last_instance_id == instance.id:
+            session.last_instance_id = None
+        return self._tasks.spawn(close_tabs())
 
     def end_sessions(self, condition: Callable[[Session], object]) -> None:
         for session in filter(condition, self.sessions):
@@ -308,7 +379,7 @@ class Fleet:
 
     async def close(self, *, for_good: bool) -> None:
         """Unless `for_good`, the next supervisor brings the instances back."""
-        self._closing = True
+        self.is_closing = True
         for instance in self:
             if for_good:
                 instance.stop("`browserfleet stop` was run")
@@ -320,7 +391,7 @@ class Fleet:
 
 
 def _check_joinable(instance: Instance, profile: Profile, options: dict[str, Any], account_id: int | None) -> None:
-    running = {**instance.plan.options, "headless": instance.plan.spec.headless}
+    running = {**instance.plan.spec.context_options, **instance.plan.options, "headless": instance.plan.spec.headless}
     differences = [f"another `{name}`" for name, value in options.items() if running.get(name) != value]
     if account_id not in (None, instance.row.account_id):
         differences.append(f"account {instance.row.account_id}" if instance.row.account_id else "no account")

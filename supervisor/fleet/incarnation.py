@@ -249,11 +249,11 @@ class Incarnation:
             return await self._ask(wire.Shed(least_megabytes), bool, CLOSE_SECONDS)
         return False
 
-    async def end_seat(self, session: str) -> None:
+    async def end_seat(self, session: str, *, is_replaced: bool = False) -> None:
         self.seated.discard(session)
         self._callers.discard(session)
         with ignoring("a seat ends with its worker", PeerGone, TimeoutError):
-            await self._ask(wire.EndSeat(session), type(None), CLOSE_SECONDS)
+            await self._ask(wire.EndSeat(session, is_replaced), type(None), CLOSE_SECONDS)
 
     async def fault(self) -> Fault:
         """Waits until something is wrong with the worker, its driver or its browser."""

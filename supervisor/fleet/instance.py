@@ -111,6 +111,8 @@ class Instance:
     @property
     def kind_label(self) -> str:
         """The kind as callers see it, which also says where a shared context got its logins."""
+        if self.kind is Kind.SCRATCH and self.plan.copy_of:
+            return "fork"
         if self.kind is not Kind.PROFILE or self.row.profile_alias:
             return self.kind.value
         return "copy" if self.plan.copy_of else "throwaway"
@@ -156,6 +158,11 @@ class Instance:
 
     def keep_alive(self) -> None:
         self.row.keep_alive = True
+        self._save()
+
+    def use_account(self, account_id: int | None) -> None:
+        """Whose secrets may be typed. None stands for all of its profile's."""
+        self.row.account_id = account_id
         self._save()
 
     async def ready(self) -> Incarnation:

@@ -94,14 +94,46 @@ class Seats:
         session.instance_ids.remove(self._instance_id)
         self.empty_since = time.monotonic()
 
-    def save(self, seat: Seat) -> None:
+    def forget(self, session: Session) -> None:
+        """For one that leaves, and goes on elsewhere."""
+        self.leave(session)
         registry = self._store.registry
-        key = {"session_id": seat.session.id, "instance_id": self._instance_id}
 
         def write() -> None:
-            registry.upsert("seats", ", ".join(key), {**key, "seat": msgspec.json.encode(seat.saved).decode()})
+            for table in ("seats", "jars"):
+                registry.execute(
+                    f"DELETE FROM {table} WHERE instance_id = ? AND session_id = ?", self._instance_id, session.id
+                )
 
-        registry.record((seat.session.id, self._instance_id), write)
+        registry.record((session.id, self._instance_id), write)
+
+    def start_over(self, session: Session, state: wire.SeatState, checkpoints: dict[str, wire.Entries]) -> None:
+        """The worker opens the session from these at its next call. It is all of them or, if the disk refuses, none."""
+        seat = self._seats[session.id]
+        registry = self._store.registry
+        saved = SavedSeat(state=state)
+        registry.catch_up()
+        with registry.transaction():
+            registry.execute("DELETE FROM jars WHERE instance_id = ? AND session_id = ?", self._instance_id, session.id)
+            for name, entries in checkpoints.items():
+                self._store.checkpoints.replace(self._owner(session.id, name), entries)
+            self._write(session, saved)
+        seat.saved = saved
+        seat.crash_score = 0
+
+    def checkpoints_of(self, seat: Seat) -> dict[str, wire.Entries]:
+        """With the logins of a context that it shares as its own."""
+        checkpoints = {name: each.entries for name, each in self.opening(seat).checkpoints.items()}
+        if self.shared_owner:
+            checkpoints[""] = self._store.checkpoints.load(self.shared_owner).entries
+        return checkpoints
+
+    def save(self, seat: Seat) -> None:
+        self._store.registry.record((seat.session.id, self._instance_id), lambda: self._write(seat.session, seat.saved))
+
+    def _write(self, session: Session, saved: SavedSeat) -> None:
+        key = {"session_id": session.id, "instance_id": self._instance_id}
+        self._store.registry.upsert("seats", ", ".join(key), {**key, "seat": msgspec.json.encode(saved).decode()})
 
     def _owner(self, session_id: str, context: str = "") -> CheckpointOwner:
         return CheckpointOwner(None, self._instance_id, session_id, context)

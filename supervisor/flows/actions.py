@@ -71,6 +71,10 @@ def _gaps_in(step: Step) -> Iterator[str]:
     is_read_only = CATALOGUE[record.tool].spec.read_only
     if step.outcome in ("outcome_unknown", "timeout", "cancelled") and not is_read_only:
         yield f"Step {step.number} of the session ({record.tool}) may have had an effect, and is left out."
+    if record.tool == "browser_savepoint" and any(
+        part.arguments.get("action") in ("restore", "reset") for part in record.parts
+    ):
+        yield f"Step {step.number} of the session started it anew. A flow does not, so export from the step after."
     if record.is_private and not is_read_only:
         yield "Steps in a person's own Chrome were not recorded. Start browserfleet with --record steps for those."
 

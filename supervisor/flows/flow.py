@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from ...shared.errors import Code, FleetError
 from ...shared.text import clip, quote
-from ...shared.tools import BrowserTool, Tool, browser, management
+from ...shared.tools import BrowserTool, Tool, browser, episodes, management
 from ...shared.tools.arguments import find_tool, parse, suggestion
 from ...shared.traces import Aim, Expectation, FlowTarget
 from ...shared.wildcards import ANY
@@ -34,7 +34,7 @@ _REPEATABLE = (
     "browser_type", "browser_fill_form", "browser_select_option", "browser_navigate", "browser_navigate_back",
     "browser_navigate_forward", "browser_reload", "browser_tabs", "browser_close", "type_text",
 )  # fmt: skip
-_NO_STEPS = (browser.Batch, browser.Install, browser.RequestHuman)
+_NO_STEPS = (browser.Batch, browser.Install, browser.RequestHuman, episodes.Savepoint)
 _AIMED = ("browser_click", "browser_hover", "browser_type", "browser_select_option", "browser_drop")
 _HEAD = ("notes", "profile", "account", "ephemeral")
 _WIDTH = 120

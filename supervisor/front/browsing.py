@@ -13,7 +13,7 @@ from ...shared.recording import data_of, recorded_reply, with_facts
 from ...shared.replies.layout import render
 from ...shared.replies.records import Failure, StepResult, TabList, Text, phrase
 from ...shared.text import SHORTEST_SECRET
-from ...shared.tools import BrowserTool, Tool, browser
+from ...shared.tools import BrowserTool, Tool, browser, episodes
 from ..access import named_secrets
 from ..access.urls import checked_url
 from ..browsers import ensure_browser
@@ -24,6 +24,7 @@ from ..tickets import new_call_id
 from .caller import Result
 from .choosing import check_not_stopped, instance_for
 from .request import Request
+from .savepoints import run_savepoint
 
 _NEW_CONNECTION = (
     "This is the first page call on this connection, and a session's tabs close with its connection. If your client "
@@ -38,6 +39,9 @@ async def browse(request: Request, tool: BrowserTool) -> Result:
             result, notices = await _install(request), []
         elif isinstance(tool, browser.RequestHuman):
             result, notices = await _request_human(request, tool)
+        elif isinstance(tool, episodes.Savepoint):
+            result, notices = await run_savepoint(request, tool, _run)
+            result.traces = []
         else:
             result, notices = await _run(request, tool)
     except FleetError as error:
@@ -107,6 +111,9 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
     """Its result, and what the session has yet to be told about its instance."""
     session, client = request.session, request.caller.client
     await session.handover.agents_turn()
+    if session.starting_anew.locked():
+        async with session.starting_anew:
+            pass
     session.handover.agent_goes_on(acts=not (tool.spec.read_only or tool.skips_queue))
     arguments, seconds = _checked(request, tool)
     seconds = request.caller.deadline or seconds
@@ -226,7 +233,7 @@ def _step(request: Request, batch: browser.Batch, number: int, step: browser.Bat
     try:
         tool = request.caller.admit(step.tool, step.arguments or {})
         if not isinstance(tool, BrowserTool) or isinstance(
-            tool, browser.Batch | browser.Install | browser.RequestHuman
+            tool, browser.Batch | browser.Install | browser.RequestHuman | episodes.Savepoint
         ):
             raise FleetError(Code.INVALID_ARGUMENT, f"{step.tool} cannot be in a batch. Call it by itself.")
         if tool.session not in (None, batch.session) or tool.instance_id not in (None, batch.instance_id):

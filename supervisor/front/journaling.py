@@ -14,7 +14,7 @@ from ...shared.recording import recorded_reply
 from ...shared.replies.capping import cap
 from ...shared.replies.records import StepResult, phrase
 from ...shared.text import quote
-from ...shared.tools import BrowserTool, Tool, browser, management
+from ...shared.tools import BrowserTool, Tool, browser, episodes, management
 from ..sessions import key_scope
 from ..store.journal import OK, Entry, OnceKey
 from .browsing import failed_with, rejoin
@@ -30,6 +30,8 @@ _RESUMABLE = (
     management.UpdateProfile,
     management.UpdateAccount,
     browser.Install,
+    management.LeaseAccount,
+    episodes.Savepoint,
 )
 """When they are sent again, they go on from where they were, or set what they have already set."""
 _LOOK_FIRST = "Look at the page before you repeat it."
@@ -89,7 +91,7 @@ class Journaling:
 
 
 def _runs_in_worker(tool: Tool) -> bool:
-    return isinstance(tool, BrowserTool) and not isinstance(tool, browser.Install)
+    return isinstance(tool, BrowserTool) and not isinstance(tool, browser.Install | episodes.Savepoint)
 
 
 def _once_key(request: Request, tool: Tool) -> OnceKey | None:

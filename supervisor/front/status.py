@@ -35,6 +35,7 @@ def describe_fleet(fleet: Fleet, store: Store) -> dict[str, Any]:
             "idle_seconds": 0 if session.calls else round(time.monotonic() - session.last_used),
             "needs_person": session.handover.reason,
             "cdp_connections": session.scripts,
+            "leased_accounts": fleet.leases.accounts_of(session),
             "held": session.handover.held,
             "asked_at": session.handover.asked_at if session.handover.reason else None,
             "instance_id": (shown := fleet.shown_to(session)) and shown.id,

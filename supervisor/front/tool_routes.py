@@ -32,7 +32,7 @@ def tool_routes(dispatcher: Dispatcher, flags: Client) -> list[Route]:
         return remote_caller(flags, token_of(request), request)
 
     def tools_of(request: Request) -> list[Any]:
-        return [tool for tool in served(flags.settings) if token_of(request).grants.allows_tool(tool)]
+        return [tool for tool in served(flags.settings.for_program()) if token_of(request).grants.allows_tool(tool)]
 
     async def call_tool(request: Request) -> Response:
         query = {name: value for name, value in request.query_params.items() if name != "session"}

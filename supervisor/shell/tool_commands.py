@@ -10,7 +10,7 @@ import click
 from click.core import ParameterSource
 
 from ...shared.tools import CATALOGUE, DEVTOOLS, SessionTool, Tool, browser
-from ...shared.tools.base import ElementTool
+from ...shared.tools.base import INTERNAL, ElementTool
 from ...shared.tools.schema import Schema, description, full_schema
 from ..cli.options import quiet_client_options
 
@@ -177,7 +177,7 @@ class ToolCommand(click.Command):
 
 @functools.cache
 def tools_by_command() -> dict[str, type[Tool]]:
-    return {_usage_of(tool)[0]: tool for tool in CATALOGUE.values() if tool.spec.group != DEVTOOLS}
+    return {_usage_of(tool)[0]: tool for tool in CATALOGUE.values() if tool.spec.group not in (DEVTOOLS, INTERNAL)}
 
 
 @functools.cache
@@ -188,4 +188,4 @@ def _command_of(tool: type[Tool]) -> ToolCommand:
 def find_command(name: str) -> ToolCommand | None:
     """Also by the name of its tool, which is what replies call it."""
     tool = tools_by_command().get(name) or CATALOGUE.get(name)
-    return _command_of(tool) if tool and tool.spec.group != DEVTOOLS else None
+    return _command_of(tool) if tool and tool.spec.group not in (DEVTOOLS, INTERNAL) else None

@@ -9,6 +9,7 @@ from .history import History
 from .journal import Journal
 from .profiles import Accounts, Profiles
 from .registry import Registry
+from .savepoints import Savepoints
 from .tokens import Tokens
 from .vault import Vault
 
@@ -25,4 +26,5 @@ class Store:
         self.flow_runs = FlowRuns(self.registry)
         self.history = History(home.history)
         self.tokens = Tokens(self.registry)
+        self.savepoints = Savepoints(self.registry)
         self.cdp_addresses = CdpAddresses(self.registry, self.vault)

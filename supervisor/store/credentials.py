@@ -51,6 +51,14 @@ class Credentials:
     def names(self, account: Account) -> list[str]:
         return sorted(self._sealed(account))
 
+    def has(self, account: Account, values: Mapping[str, str], origins: list[str]) -> bool:
+        """Whether `set` would change nothing. Equal values seal alike."""
+        sealed = self._sealed(account)
+        is_same_place = account.origins == json.dumps(origins)
+        return is_same_place and all(
+            sealed.get(name) == self._vault.seal(value, account.origins) for name, value in values.items()
+        )
+
     def set(self, account: Account, values: Mapping[str, str], written_origins: list[str] | None) -> None:
         """An empty value deletes a secret. To be called in a transaction."""
         origins = account.origins if written_origins is None else json.dumps(sorted({*map(as_origin, written_origins)}))
@@ -62,7 +70,7 @@ class Credentials:
         for name, value in values.items():
             self._registry.execute("DELETE FROM secrets WHERE account_id = ? AND name = ?", account.id, name)
             if value:
-                _check(name, value, origins)
+                check_secret(name, value, origins)
                 self._registry.insert(
                     "secrets", {"account_id": account.id, "name": name, "sealed": self._vault.seal(value, origins)}
                 )
@@ -98,7 +106,7 @@ class Credentials:
             return codes
 
 
-def _check(name: str, value: str, origins: str) -> None:
+def check_secret(name: str, value: str, origins: str) -> None:
     if origins == "[]":
         raise FleetError(
             Code.INVALID_ARGUMENT, "A secret needs `origins` to be typed into, such as https://example.com."

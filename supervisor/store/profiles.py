@@ -1,11 +1,13 @@
 """Profiles and their accounts."""
 
+import contextlib
 import hashlib
+import math
 import os
 import re
 import time
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,6 +41,8 @@ class Profile(Struct, kw_only=True):
     user_data_dir: str | None
     imported_from: str | None
     node: str | None
+    launch_options: str | None
+    kept_options: str | None
 
     def directory(self, home: Home) -> str:
         return self.user_data_dir or str(home.user_data(self.alias))
@@ -53,10 +57,19 @@ class Account(Struct, kw_only=True):
     metadata: str | None
     origins: str
     created_at: str
+    last_leased: float
+    rests_until: float
+    needs_sign_in: bool
 
 
 def is_alias(text: str) -> bool:
     return bool(_ALIAS.fullmatch(text)) and not _RESERVED_ON_WINDOWS.fullmatch(text) and len(text.encode()) <= 200
+
+
+def check_alias(text: str) -> None:
+    if not is_alias(text):
+        rule = "Use up to 64 letters and digits, with spaces or . _ - + @ between them."
+        raise FleetError(Code.INVALID_ARGUMENT, f"{quote(text, 80)} cannot be an alias: it names a folder. {rule}")
 
 
 def alias_like(text: str) -> str:
@@ -65,7 +78,7 @@ def alias_like(text: str) -> str:
     return f"{words}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:6]}"
 
 
-def _folded(alias: str) -> str:
+def folded(alias: str) -> str:
     return unicodedata.normalize("NFC", alias).casefold()
 
 
@@ -91,16 +104,25 @@ class Profiles:
         raise FleetError(Code.NOT_FOUND, f"There is no profile {quote(alias, 80)}. {advice}")
 
     def check_free(self, alias: str) -> None:
-        if not is_alias(alias):
-            rule = "Use up to 64 letters and digits, with spaces or . _ - + @ between them."
-            raise FleetError(Code.INVALID_ARGUMENT, f"{quote(alias, 80)} cannot be an alias: it names a folder. {rule}")
-        for other in self.all():
-            if _folded(other.alias) == _folded(alias):
-                advice = "Choose another alias (case does not count), or use update_browser_profile."
-                raise FleetError(Code.CONFLICT, f"The profile {quote(other.alias)} already exists. {advice}")
+        check_alias(alias)
+        if other := self.spelling_of(alias):
+            advice = "Choose another alias (case does not count), or use update_browser_profile."
+            raise FleetError(Code.CONFLICT, f"The profile {quote(other)} already exists. {advice}")
+
+    def spelling_of(self, alias: str) -> str | None:
+        """The alias of the profile whose folder it would name. SQLite folds the case of ASCII letters only."""
+        return self.aliases().get(folded(alias))
+
+    def aliases(self) -> dict[str, str]:
+        """By their folded form."""
+        return {folded(alias): alias for (alias,) in self._registry.execute("SELECT alias FROM browser_profiles")}
 
     def create(self, alias: str, fields: Fields) -> Profile:
         self.check_free(alias)
+        return self.insert(alias, fields)
+
+    def insert(self, alias: str, fields: Fields) -> Profile:
+        """For an alias that is known to be free."""
         self._registry.insert("browser_profiles", {"alias": alias, **self._sealed(fields)})
         return self.get(alias)
 
@@ -130,6 +152,17 @@ class Accounts:
         condition = " AND ".join(["1", *(f"{name} = ?" for name in given)])
         return self._registry.rows(Account, f"SELECT * FROM accounts WHERE {condition} ORDER BY id", *given.values())
 
+    def counts(self) -> dict[str, int]:
+        """By profile."""
+        return dict(map(tuple, self._registry.execute("SELECT profile_alias, count(*) FROM accounts GROUP BY 1")))
+
+    def by_last_lease(self, fields: Mapping[str, object], rested_by: float | None) -> Iterator[tuple[int, str]]:
+        """Their ids and profiles, the least recently leased first. They are read as they are asked for."""
+        condition = " AND ".join(["rests_until <= ?", *(f"{name} = ?" for name in fields)])
+        statement = f"SELECT id, profile_alias FROM accounts WHERE {condition} ORDER BY last_leased, id"
+        with contextlib.closing(self._registry.execute(statement, rested_by or math.inf, *fields.values())) as rows:
+            yield from map(tuple, rows)
+
     def get(self, account_id: int) -> Account:
         for account in self._registry.rows(Account, "SELECT * FROM accounts WHERE id = ?", account_id):
             return account
@@ -138,7 +171,7 @@ class Accounts:
     def add(self, fields: Fields) -> Account:
         return self.get(self._registry.insert("accounts", fields))
 
-    def update(self, account_id: int, fields: Fields) -> Account:
+    def update(self, account_id: int, fields: Mapping[str, object]) -> Account:
         self._registry.update("accounts", "id", account_id, fields)
         return self.get(account_id)
 

@@ -28,6 +28,8 @@ _CACHE_LIMIT = f"--disk-cache-size={100 * 2**20}"
 _PLAIN_ADDRESS_BAR = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"
 # As under @playwright/mcp, `navigator.webdriver` is false.
 _NO_AUTOMATION_MARK = "--disable-blink-features=AutomationControlled"
+# Or a frame could join the process of another session's tab, and have that session's time zone and locale.
+_OWN_PROCESSES = "--enable-features=DisableProcessReuse"
 # Or the headless shell would write each page's console to its standard error, and so to the worker's log.
 _WARNINGS_ONLY = ("--enable-logging=stderr", "--log-level=1")
 
@@ -70,7 +72,7 @@ async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: 
     if spec.headless:
         defaults += _WARNINGS_ONLY
     if spec.kind.shares_context:
-        defaults.append(_CACHE_LIMIT)
+        defaults += [_CACHE_LIMIT, _OWN_PROCESSES]
     options: dict[str, Any] = {
         "timeout": 60_000,
         **own,

@@ -92,6 +92,8 @@ class Commands:
             "Storage.getCookies": self._in_own_context,
             **dict.fromkeys(rules.FOR_ALL_IN_A_CONTEXT | rules.CHANGING_COOKIES, self._in_own_context),
             "Page.navigate": self._navigate,
+            "Page.reload": self._move_in_history,
+            "Page.navigateToHistoryEntry": self._move_in_history,
             "Page.close": self._close_page,
             "DOM.setFileInputFiles": self._set_files,
             "Input.dispatchDragEvent": self._drag,
@@ -263,9 +265,19 @@ class Commands:
             raise CommandError("Cannot navigate to invalid URL: a script opens http, https, data, blob and file only")
         await context.storage.prepare(url)
 
+    def _check_not_crashed(self, command: Command) -> None:
+        """Playwright's driver never takes such a page up again, and would hold its requests for ever."""
+        if (tab := self._targets.tab_of_session(command.session)) and tab.fault:
+            raise CommandError(f"This tab has {tab.fault}. Open another, or connect again to get it back")
+
+    async def _move_in_history(self, command: Command) -> Command:
+        self._check_not_crashed(command)
+        return command
+
     async def _navigate(self, command: Command) -> Command:
         if self._targets.sessions[command.session].is_browser:
             raise CommandError("Send Page.navigate to a page")
+        self._check_not_crashed(command)
         await self._check_address(command.params["url"], self._context_for(command))
         self._parts.note_navigation(command.params["url"])
         return command
@@ -283,7 +295,6 @@ class Commands:
     async def _set_files(self, command: Command) -> Command:
         if tab := self._targets.tab_of_session(command.session):
             tab.dialogs.forget_chooser()
-            self._session.events.withdraw("chooser_open")
         return command.having(files=await self._copies_of(command.params["files"]))
 
     async def _drag(self, command: Command) -> Command:

@@ -54,14 +54,7 @@ class CookieJar:
         await self._put(list(_decoded(saved).values()))
 
     async def _put(self, cookies: list[Any]) -> None:
-        try:
-            if cookies:
-                await self._context.add_cookies(cookies)
-        except Error:  # One cookie that Chromium no longer accepts must not cost the others.
-            await self._context.cookies()  # Raises if it was the browser that failed.
-            for cookie in cookies:
-                with ignoring("Chromium no longer accepts this cookie", Error):
-                    await self._context.add_cookies([cookie])
+        await add_all(self._context, cookies)
         self._unread = True
 
     async def _list(self) -> Cookies:
@@ -88,6 +81,18 @@ class CookieJar:
 
     def entries(self) -> dict[str, str]:
         return {key: json.dumps(cookie) for key, cookie in self._known.items()}
+
+
+async def add_all(context: BrowserContext, cookies: list[Any]) -> None:
+    """One that Chromium does not accept must not cost the others."""
+    try:
+        if cookies:
+            await context.add_cookies(cookies)
+    except Error:
+        await context.cookies()  # Raises if it was the browser that failed.
+        for cookie in cookies:
+            with ignoring("Chromium does not accept this cookie", Error):
+                await context.add_cookies([cookie])
 
 
 def _expiry(cookie: dict[str, Any]) -> float:

@@ -5,6 +5,7 @@ import json
 import secrets
 from pathlib import Path
 
+from ...shared.wire import Clock
 from .linker import link
 
 SECRET = secrets.token_hex(12)
@@ -41,6 +42,11 @@ def worker_probe() -> str:
     install = _with_settings("probe/worker.js", announcement=ANNOUNCEMENT)
     scope = "new Proxy(globalThis, {get: (all, name) => all[name] ?? ((...values) => all[name](...values))})"
     return f"void ((window) => {install})({scope})"
+
+
+def clock(wanted: Clock) -> str:
+    times = {"fixed": wanted.fixed_ms, "offset": wanted.offset_ms}
+    return f"void {_with_settings('clock.js', entry=f'{_ENTRY}c', seed=wanted.seed, **times)}"
 
 
 def reader() -> str:

@@ -73,4 +73,30 @@ function apply(name, cost, install) {
   patch.attempt(() => install(patch));
 }
 
-module.exports = { apply, connectionPrototype, member };
+// `install` gets the worker's browser, and a way to the driver's object for one of the worker's. It runs after the hooks
+// of `floods.js` are in place, and so its own stand in front of those.
+function whenBrowserComes(patch, install) {
+  // The first to connect. Later ones run scripts.
+  let worker = null;
+  patch.before(connectionPrototype(), "registerDispatcher", (dispatcher) => {
+    worker ??= dispatcher.connection;
+    if (member(dispatcher, "_type", "string") !== "Browser" || dispatcher.connection !== worker) return;
+    queueMicrotask(() => patch.attempt(() => install(dispatcher._object, (guid) => worker._dispatcherByGuid.get(guid)._object)));
+  });
+}
+
+// Answers the worker's DevTools commands that begin with `prefix`. The browser never sees them.
+function serveCommands(patch, transport, prefix, run) {
+  patch.unless(transport, "send", ({ id, method, params, sessionId }) => {
+    if (!method.startsWith(prefix)) return false;
+    // In a later turn, since Playwright has yet to note that it waits for an answer.
+    const answer = (outcome) => setImmediate(() => transport.onmessage({ id, sessionId, ...outcome }));
+    run(method, params).then(
+      (result) => answer({ result }),
+      (error) => answer({ error: { code: -32000, message: String(error.message) } }),
+    );
+    return true;
+  });
+}
+
+module.exports = { apply, connectionPrototype, member, serveCommands, whenBrowserComes };

@@ -2,7 +2,7 @@
 // session of its own on the driver's pipe. Through Playwright's API, a message would cost several times as much.
 const net = require("node:net");
 const readline = require("node:readline");
-const { apply, connectionPrototype, member } = require("./patch.js");
+const { apply, member, serveCommands, whenBrowserComes } = require("./patch.js");
 
 // Chromium refuses a command for an unknown session on the root session, so no id may be one of Playwright's.
 const FIRST_ID = -10_000;
@@ -21,19 +21,7 @@ class Tunnels {
     this.#connection = member(browser, "_connection", "object");
     this.#transport = member(this.#connection, "_transport", "object");
     patch.unless(this.#transport, "onmessage", (message) => this.#divert(message));
-    patch.unless(this.#transport, "send", (message) => this.#serve(message));
-  }
-
-  // Whether the command is one of ours, which the browser does not get.
-  #serve({ id, method, params, sessionId }) {
-    if (!method.startsWith("Tunnels.")) return false;
-    // In a later turn, since Playwright has yet to note that it waits for an answer.
-    const answer = (outcome) => setImmediate(() => this.#transport.onmessage({ id, sessionId, ...outcome }));
-    this.#run(method, params).then(
-      (result) => answer({ result }),
-      (error) => answer({ error: { code: -32001, message: String(error.message) } }),
-    );
-    return true;
+    serveCommands(patch, this.#transport, "Tunnels.", (method, params) => this.#run(method, params));
   }
 
   async #run(method, params) {
@@ -95,13 +83,5 @@ function write(tunnel, sessionId, message) {
 }
 
 apply("tunnels", "no script can connect over CDP", (patch) => {
-  // The first to connect. Later ones run scripts.
-  let worker = null;
-  patch.before(connectionPrototype(), "registerDispatcher", (dispatcher) => {
-    worker ??= dispatcher.connection;
-    if (dispatcher.connection !== worker || member(dispatcher, "_type", "string") !== "Browser") return;
-    const findContext = (guid) => worker._dispatcherByGuid.get(guid)._object;
-    // After the hooks of `floods.js`, and so in front of them: no tab's gate is to see a tunnel's events.
-    queueMicrotask(() => patch.attempt(() => new Tunnels(patch, dispatcher._object, findContext)));
-  });
+  whenBrowserComes(patch, (browser, findContext) => new Tunnels(patch, browser, findContext));
 });

@@ -85,7 +85,7 @@ class Service:
             case wire.Join():
                 return await self._calls.join(message.call)
             case wire.EndSeat():
-                return await self._end_session(message.session)
+                return await self._end_session(message.session, is_replaced=message.is_replaced)
             case wire.Peek():
                 session = self._open_sessions.get(message.session)
                 if session and not message.is_kept:
@@ -153,11 +153,11 @@ class Service:
         tool = msgspec.convert(call.arguments, CATALOGUE[call.tool])
         return await runner.run(step, tool, Progress(session, ask_leave, held.progressed), perform)
 
-    async def _end_session(self, session: str) -> None:
+    async def _end_session(self, session: str, *, is_replaced: bool = False) -> None:
         self._calls.cancel(session)
         await self._scripts.end(session)
         if self._sessions:
-            await self._sessions.end(session)
+            await self._sessions.end(session, is_replaced=is_replaced)
 
     def _greet(self) -> None:
         self._calls.supervisor_replaced()

@@ -4,6 +4,7 @@ import asyncio
 import functools
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from playwright.async_api import Error
 
@@ -35,6 +36,8 @@ class SessionTable:
         self._folder = folder
         self._tasks = tasks
         self._opening: dict[str, asyncio.Task[BrowsingSession]] = {}
+        self._replaced = WeakSet[asyncio.Task[Any]]()
+        self._closing: asyncio.Task[None] | None = None
         self._is_frozen = False
 
     @property
@@ -60,28 +63,44 @@ class SessionTable:
         return session
 
     async def _open(self, name: str, opening: wire.Opening) -> BrowsingSession:
+        own_task = asyncio.current_task()
+
+        def report_own(context: str, changes: wire.Changes) -> None:
+            if own_task not in self._replaced:
+                report_stored(self._channel, name, context, changes)
+
         async def open_context(context: str) -> Context:
-            report = functools.partial(report_stored, self._channel, name, context)
+            report = functools.partial(report_own, context)
             return await self._browser.private_context(opening.checkpoints.pop(context, wire.Checkpoint()), report)
 
         def is_intact() -> bool:
             return self._browser.is_intact() and not self._is_frozen
 
         def report_tabs(state: wire.SeatState) -> None:
-            if is_intact():
+            if is_intact() and own_task not in self._replaced:
                 self._channel.tell(wire.Seated(name, state))
 
         self._browser.note_session()
         context = self._browser.shared or await open_context("")
         files = Files(self._channel, name, self._folder)
         saved = opening.checkpoints.pop(wire.TABS, wire.Checkpoint()).entries
-        states = SavedTabStates(saved, functools.partial(report_stored, self._channel, name, wire.TABS), is_intact)
+        states = SavedTabStates(saved, functools.partial(report_own, wire.TABS), is_intact)
         return BrowsingSession(context, files, opening.state, report_tabs, open_context, states)
 
-    async def end(self, name: str) -> None:
-        if opening := self._opening.pop(name, None):
-            with ignoring("its browser is gone", Error):
-                await (await opening).close()
+    async def end(self, name: str, *, is_replaced: bool = False) -> None:
+        if not (opening := self._opening.pop(name, None)):
+            return
+        if not is_replaced:
+            await self._close(opening)
+            return
+        self._replaced.add(opening)
+        if self._closing:  # So that resets cannot outrun the closing.
+            await asyncio.wait([self._closing])
+        self._closing = self._tasks.spawn(self._close(opening))
+
+    async def _close(self, opening: asyncio.Task[BrowsingSession]) -> None:
+        with ignoring("its browser is gone", Error):
+            await (await opening).close()
 
     def freeze(self) -> None:
         """The tabs that close from now on close with the browser, and are to be opened again."""

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 
-from ...shared.replies.records import EventKind, TabEvent, Value
+from ...shared.replies.records import EventKind, TabEvent, TabName, Value
 
 MOST_EVENTS = 50
 
@@ -23,6 +23,14 @@ class Events:
     def withdraw(self, kind: EventKind) -> None:
         """The step itself has dealt with it."""
         self._untold = deque((event for event in self._untold if event.kind != kind), maxlen=MOST_EVENTS)
+
+    def about(self, tab_number: int) -> list[TabEvent]:
+        named = ((event, event.values.get("tab")) for event in self._untold)
+        return [event for event, tab in named if isinstance(tab, TabName) and tab.number == tab_number]
+
+    def withdraw_about(self, tab_number: int) -> None:
+        for event in self.about(tab_number):
+            self._untold.remove(event)
 
     def has(self, kind: EventKind) -> bool:
         return any(event.kind == kind for event in (*self._untold, *(event for event, _ in self._promised)))

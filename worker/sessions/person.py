@@ -49,6 +49,10 @@ class Person:
         finally:
             self._scripts -= 1
 
+    @property
+    def has_script(self) -> bool:
+        return bool(self._scripts)
+
     def take_unsaved_input(self) -> bool:
         was_there = self._has_unsaved_input or bool(self._scripts)
         self._has_unsaved_input = False

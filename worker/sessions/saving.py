@@ -86,6 +86,7 @@ class Saver:
             routes=list(self._tabs.routes.all),
             offline=self._contexts.is_offline,
             downloads=self._tabs.downloads.untold,
+            clock=self._tabs.clock,
         )
         if state != self.saved:
             self.saved = state

@@ -106,17 +106,17 @@ class BrowsingSession:
         """In a window, or through the live view. No event tells of it."""
         if self.turn.locked() or not (self.person.take_unsaved_input() or not self.contexts.main.spec.headless):
             return
-        await self._read_tabs()
+        await self.read_tabs()
         self._save_soon()
 
-    async def _read_tabs(self) -> None:
+    async def read_tabs(self) -> None:
         readable = [tab for tab in self.tabs.strip if tab.is_saved and not (tab.dialog or tab.is_gone)]
         await asyncio.gather(*(tab.view.read_storage() for tab in readable))
 
     async def save_now(self) -> None:
         """All that has been done beside its calls."""
         async with self.turn:
-            await self._read_tabs()
+            await self.read_tabs()
             await self.capture()
             self.save()
             for context in list(self.contexts.by_name.values()):

@@ -12,10 +12,11 @@ from ...shared import system
 from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
 from ...shared.tasks import Signal, Tasks
-from ...shared.wire import Emulation, SeatState
+from ...shared.wire import Clock, Emulation, SeatState
 from ..addresses import BLANK
 from ..browser.context import Context
 from ..errors import StepError, is_crash
+from ..page import scripts
 from ..tabs.tab import Subscriber, Tab
 from .contexts import Contexts
 from .downloading import SessionDownloads
@@ -55,6 +56,7 @@ class SessionTabs:
         self.downloads = SessionDownloads(files, events, state.downloads)
         self.routes = Routes(state.routes)
         self.viewport = state.viewport
+        self.clock = state.clock
         self.changed = Signal()
         """A tab has come, gone or broken, or has opened or closed a dialog."""
         self._on_move = on_move
@@ -138,9 +140,12 @@ class SessionTabs:
         return tab
 
     async def close_for_script(self, tabs: list[Tab]) -> None:
-        """An agent is told, as if the pages had closed by themselves."""
+        """An agent is told, as if the pages had closed by themselves, of those that it knows of."""
         for tab in tabs:
+            is_untold = any(event.kind == "popup_opened" for event in self._events.about(tab.number))
             self.tab_closed(tab)
+            if is_untold:
+                self._events.withdraw_about(tab.number)
         if not (self.strip.current or any(tab.url != BLANK for tab in self.strip)):
             self.strip.start_over()
         await self.give_up(tabs)
@@ -158,6 +163,8 @@ class SessionTabs:
         self.strip.add(tab)
         self._listen_to(tab)
         self.changed.notify()
+        if self.clock != Clock() and not (tab.opener and tab.devtools.opener_id):  # That has had it from its start.
+            await self._give_clock(tab)
         if self.viewport and not (tab.dialog or self.is_borrowed(tab)):
             await tab.page.set_viewport_size({"width": self.viewport[0], "height": self.viewport[1]})
         # A context's routes also catch a popup's first request, but would slow the others who share it.
@@ -165,6 +172,8 @@ class SessionTabs:
 
     def _listen_to(self, tab: Tab) -> None:
         def chooser_opened(chooser: FileChooser) -> None:
+            if self._person.has_script and not (self.is_busy or self._person.holds):  # The script's own.
+                return
             tab.dialogs.chooser_opened(chooser)
             self._events.add("chooser_open")
             tab.changed.notify()
@@ -188,6 +197,21 @@ class SessionTabs:
         for tab in self.strip:
             if not tab.dialog:
                 await tab.page.set_viewport_size({"width": width, "height": height})
+
+    async def set_clock(self, clock: Clock) -> None:
+        self.clock = clock
+        for tab in self.strip:
+            if tab.dialog:  # It answers only once that is closed.
+                tab.tasks.spawn(self._give_clock(tab), Error)
+            elif not tab.is_gone:
+                await self._give_clock(tab)
+
+    async def _give_clock(self, tab: Tab) -> None:
+        await tab.devtools.attached()
+        is_own = not self._contexts.of(tab).kind.shares_context
+        clock = {"script": scripts.clock(self.clock), "timezone": self.clock.timezone, "locale": self.clock.locale}
+        place = {"page": tab.devtools.target_id, "context": tab.devtools.context_id if is_own else None}
+        await tab.send("Clocks.set", {**place, "clock": clock})
 
     async def emulate(self, tab: Tab, wanted: Emulation) -> None:
         if wanted.geolocation and wanted.geolocation != tab.emulator.current.geolocation:
@@ -215,7 +239,10 @@ class SessionTabs:
     # What a context tells or asks.
 
     async def receive_popup(self, tab: Tab) -> None:
-        if len(self.strip) >= self._limit and not self.is_borrowed(tab):
+        # Chrome closes a tab that was opened only for a download. The headless shell leaves it, with no address.
+        if not tab.url and tab.opener and tab.opener.downloads.has_started and not self.is_borrowed(tab):
+            await tab.close()
+        elif len(self.strip) >= self._limit and not self.is_borrowed(tab):
             self._events.add("popup_refused", limit=self._limit, url=tab.url)
             await tab.close()
         elif not tab.page.is_closed():

@@ -15,6 +15,7 @@ from ..checkpoints.tabs import Page
 from ..errors import StepError
 from ..page.records import DocumentGone
 from ..sessions.tab_checkpoint import TabCheckpoint, named_documents
+from ..tabs.dialogs import describe
 from ..tabs.tab import Tab
 from ..tabs.write_guard import SHORTEST_VALUE
 from .refilling import Perform, Refill
@@ -154,6 +155,9 @@ async def hand_to_script(step: Step, perform: Perform) -> None:
     if not any(contexts.of(tab) is contexts.main for tab in step.session.tabs.strip):
         await step.session.tabs.open_for_script(contexts.main)  # Scripts count on one, as a new browser has.
     for tab in step.session.tabs.strip:
+        if not step.session.person.has_script and (dialog := tab.dialogs.take()):  # No library gets past one.
+            step.session.events.add("dialog_dismissed", dialog=describe(dialog))
+            await dialog.dismiss()
         step.focus.fix_on(tab)
         await _restore_page(step, perform)
     for tab in step.session.tabs.strip:

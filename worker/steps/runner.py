@@ -74,7 +74,7 @@ async def _run_in_time(step: Step, tool: Tool, progress: Progress, perform: Perf
             if step.expected:
                 await check_expectation(step, step.expected)
     except TimeoutError:
-        template = "The call did not finish within {seconds:.3g} s (--timeout-call). {cause}"
+        template = "The call did not finish within {seconds:.3g} s (its deadline, or --timeout-call). {cause}"
         template += "" if tool.spec.read_only else effect(step)
         cause = await stop_work(step.focus.working_on)
         raise StepError(Code.TIMEOUT, template, seconds=step.deadline.seconds, cause=cause) from None

@@ -20,6 +20,7 @@ class DevToolsSession:
         self._tasks = tasks
         self.target_id = ""
         self.has_opener = False
+        self.opener_id: str | None = None
         self.context_id: str | None = None
         self._enabling: list[asyncio.Task[Any]] = []
         self._session = tasks.spawn(self._attach(listeners), Error)
@@ -35,6 +36,7 @@ class DevToolsSession:
         target = (await session.send("Target.getTargetInfo"))["targetInfo"]
         self.target_id = target["targetId"]
         self.has_opener = target["canAccessOpener"]
+        self.opener_id = target.get("openerId")
         self.context_id = target.get("browserContextId")
         return session
 

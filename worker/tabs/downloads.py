@@ -27,6 +27,10 @@ class Downloads:
     def running(self) -> bool:
         return not all(self._ended.values()) if self._ended else self._announced and self._saved_by_us
 
+    @property
+    def has_started(self) -> bool:
+        return bool(self._ended)
+
     def asked_for(self) -> None:
         # Someone else's browser may refuse it without a word.
         self.due = float("inf") if self._saved_by_us else time.monotonic() + ANSWER_TO_DOWNLOAD

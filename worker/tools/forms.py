@@ -1,6 +1,7 @@
 """Typing and choosing. Each goes by what the field is, and reads it again once the page has settled."""
 
 import contextlib
+from collections.abc import Generator
 
 import msgspec
 
@@ -160,6 +161,18 @@ async def _fill(step: Step, target: Target, field: Field, value: str) -> Check:
         return await dropdowns.type_freely(step, target, value, missing)
 
 
+@contextlib.contextmanager
+def _placed_in_form(number: int) -> Generator[None]:
+    """A field's failure may say that nothing was done, which holds only for that field."""
+    try:
+        yield
+    except StepError as error:
+        if number == 1:
+            raise
+        template = "Field {number} failed, after those before it were filled. Of that field: {message}"
+        raise StepError(error.code, template, number=number, message=error.phrase) from error
+
+
 @handler
 async def fill_form(step: Step, tool: browser.FillForm) -> None:
     for given in tool.fields:
@@ -167,13 +180,14 @@ async def fill_form(step: Step, tool: browser.FillForm) -> None:
     checks: dict[int, Check] = {}
     given_as: dict[int, Given] = {}
     thumbs: dict[int, tuple[Target, str]] = {}
-    for given in tool.fields:
-        target, field = await find_field(step, given.ref, given.element or given.name)
-        if given.value is None:
-            await text_fields.fill_secret(step, target, field, given.secret or "")
-            step.tracer.field_filled()
-            continue
-        checks[target.key] = await _fill(step, target, field, given.value)
+    for number, given in enumerate(tool.fields, 1):
+        with _placed_in_form(number):
+            target, field = await find_field(step, given.ref, given.element or given.name)
+            if given.value is None:
+                await text_fields.fill_secret(step, target, field, given.secret or "")
+                step.tracer.field_filled()
+                continue
+            checks[target.key] = await _fill(step, target, field, given.value)
         given_as[target.key] = step.tracer.field_filled()
         # The next field's options may depend on this one.
         if field.kind in ("select", "slider") and given is not tool.fields[-1]:

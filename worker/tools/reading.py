@@ -52,7 +52,7 @@ def name_of_part(step: Step, tab: Tab, key: int) -> Phrase:
     return phrase("{element:ref}", element=as_element(line, step.session.refs.issue(line)))
 
 
-async def _with_boxes(tab: Tab, lines: list[Line]) -> list[Line]:
+async def with_boxes(tab: Tab, lines: list[Line]) -> list[Line]:
     boxes: dict[int, list[int]] = {}
     for document in tab.view.documents():
         keys = [line.key for line in lines if line.takes_ref and tab.view.holding(line.key) is document]
@@ -80,7 +80,7 @@ async def snapshot(step: Step, tool: browser.Snapshot) -> None:
     if tool.interactive:
         lines = outline.only_interactive(lines)
     if tool.boxes:
-        lines = await _with_boxes(tab, lines)
+        lines = await with_boxes(tab, lines)
     is_narrowed = bool(target) or tool.interactive or tool.depth is not None
     if_empty = "no_match" if is_narrowed else "blank" if tab.url == BLANK else "nothing"
     issue = step.session.refs.issue

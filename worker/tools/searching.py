@@ -13,6 +13,7 @@ from ...shared.tools import browser
 from ..errors import StepError
 from ..page.records import DocumentGone
 from ..snapshots import excerpts, outline
+from ..snapshots.matching import folded
 from ..snapshots.outline import Line
 from ..snapshots.showing import shown_lines
 from ..steps.patterns import SECONDS, compile_pattern
@@ -43,10 +44,8 @@ def _locator(tool: browser.Find) -> excerpts.Locate:
 
 
 def _matching(lines: Sequence[Line], tool: browser.Find) -> list[int]:
-    wanted = " ".join((tool.text or "").casefold().split())
-    matches: Callable[[str], bool] = (
-        compile_pattern(tool.regex) if tool.regex else lambda text: wanted in text.casefold()
-    )
+    wanted = " ".join(folded(tool.text or "").split())
+    matches: Callable[[str], bool] = compile_pattern(tool.regex) if tool.regex else lambda text: wanted in folded(text)
 
     def is_match(line: Line) -> bool:
         forms = [f'{line.role} "{line.name}"{line.states}: {line.text}']

@@ -12,11 +12,14 @@ from ...shared.ignoring import ignoring
 from ...shared.replies.records import (
     Listing,
     SavedFile,
+    ScriptValue,
     Text,
     phrase,
 )
 from ...shared.tools import capabilities as tools
+from ...shared.wire import COOKIES
 from ..browser.context import Context
+from ..checkpoints.cookies import add_all
 from ..errors import StepError, plain_message
 from ..page.records import Refusal
 from ..sessions.contexts import check_alone
@@ -73,6 +76,18 @@ async def set_cookie(step: Step, tool: tools.SetCookie) -> None:
         ) from error
     _context(step).storage.cookies_changed()
     step.report.say("Set the cookie {name:q} for {domain}.", name=tool.name, domain=domain)
+
+
+@handler
+async def add_cookies(step: Step, tool: tools.AddCookies) -> None:
+    context = _context(step)
+    wanted = storage_state.parse("`cookies`", json.dumps({"cookies": tool.cookies}).encode())[COOKIES]
+    await add_all(context.playwright, [json.loads(each) for each in wanted.values()])
+    context.storage.cookies_changed()
+    listed: list[Any] = await context.playwright.cookies()
+    held = {(each["name"], each["domain"], each["path"], each["value"]) for each in listed}
+    given = [(each["name"], each["domain"], each.get("path", "/"), each["value"]) for each in tool.cookies]
+    step.report.give(ScriptValue(json.dumps([index for index, each in enumerate(given) if each not in held])))
 
 
 @handler

@@ -1,11 +1,13 @@
 """The tools for accounts."""
 
 import json
+import time
 from collections.abc import Callable
 
 import msgspec
 
 from ....shared.errors import Code, FleetError
+from ....shared.replies.capping import Listed
 from ....shared.tools import Tool
 from ....shared.tools import management as tools
 from ...store.credentials import TOTP
@@ -24,9 +26,20 @@ def _account_fields(request: Request, tool: Tool) -> Fields:
     return fields
 
 
-def _shown_account(request: Request, account: Account) -> Json:
+def shown_account(request: Request, account: Account) -> Json:
     secrets = request.store.credentials.names(account)
-    return {**msgspec.structs.asdict(account), "origins": json.loads(account.origins), "secrets": secrets}
+    return {
+        **msgspec.structs.asdict(account),
+        "origins": json.loads(account.origins),
+        "secrets": secrets,
+        "leased": request.fleet.leases.is_leased(account),
+        "last_leased": _written(account.last_leased),
+        "rests_until": _written(account.rests_until) if account.rests_until > time.time() else None,
+    }
+
+
+def _written(seconds: float) -> str | None:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)) if seconds else None
 
 
 def _save_account(request: Request, tool: tools.SecretFields, write: Callable[[], Account]) -> Json:
@@ -35,16 +48,13 @@ def _save_account(request: Request, tool: tools.SecretFields, write: Callable[[]
         values[TOTP] = tool.totp_seed
     with store.registry.transaction():
         store.credentials.set(account := write(), values, tool.origins)
-    return _shown_account(request, store.accounts.get(account.id))
+    return shown_account(request, store.accounts.get(account.id))
 
 
 def _accounts(request: Request, tool: Tool) -> Json:
     found = request.store.accounts.matching(_account_fields(request, tool))
-    return {
-        "accounts": [
-            _shown_account(request, each) for each in found if request.caller.grants.allows_profile(each.profile_alias)
-        ]
-    }
+    granted = [each for each in found if request.caller.grants.allows_profile(each.profile_alias)]
+    return {"accounts": Listed(granted, lambda each: shown_account(request, each))}
 
 
 @handler
@@ -69,7 +79,10 @@ async def update_account(request: Request, tool: tools.UpdateAccount) -> Json:
 
 @handler
 async def delete_account(request: Request, tool: tools.DeleteAccount) -> Json:
-    request.store.accounts.delete(request.store.accounts.get(tool.id).id)
+    account = request.store.accounts.get(tool.id)
+    if request.fleet.leases.is_leased(account):
+        raise FleetError(Code.CONFLICT, f"Account {account.id} is leased. Delete it once it has been released.")
+    request.store.accounts.delete(account.id)
     for instance in request.fleet:
         if instance.row.account_id == tool.id:
             instance.row.account_id = None

@@ -3,12 +3,14 @@
 import msgspec
 
 from ....shared.errors import Code, FleetError
+from ....shared.replies.capping import Listed
 from ....shared.text import count
 from ....shared.tools import management as tools
 from ...access.grants import refusal
 from ...fleet import options
 from ...fleet.instance import Instance
 from ...fleet.lifecycle import State
+from ...fleet.profile_options import after_launch
 from ..choosing import activate
 from ..request import Request
 from .handlers import Json, handler
@@ -32,7 +34,7 @@ def _shown_instance(request: Request, instance: Instance) -> Json:
     return {**describe_instance(instance), "is_active": instance.id == request.session.row.active_instance_id}
 
 
-async def _make_active(request: Request, instance: Instance) -> Json:
+async def make_active(request: Request, instance: Instance) -> Json:
     request.instance_id = instance.id
     await request.fleet.await_browser(instance)
     request.fleet.seat(instance, request.session, request.caller.client)
@@ -64,7 +66,7 @@ async def launch_browser(request: Request, tool: tools.LaunchBrowser) -> Json:
     await request.admitted()
     launched = request.fleet.find(request.entry.instance_id)
     if launched and not launched.is_ending:  # By this very call, under an earlier supervisor.
-        return {**await _make_active(request, launched), "joined": False}
+        return {**await make_active(request, launched), "joined": False}
     if alias and not tool.ephemeral:
         instance = await request.fleet.for_profile(request.session, alias, caller.client, asked, tool.account_id)
     else:
@@ -74,17 +76,23 @@ async def launch_browser(request: Request, tool: tools.LaunchBrowser) -> Json:
         instance.keep_alive()
     if not joined:
         request.store.journal.note_instance(request.entry, instance.id)
-    return {**await _make_active(request, instance), "joined": joined}
+    shown = await make_active(request, instance)
+    if instance.row.profile_alias and asked and caller.grants.admin and not joined:
+        profile = request.store.profiles.get(instance.row.profile_alias)
+        request.store.profiles.update(profile.alias, {"kept_options": after_launch(profile, asked)})
+    return {**shown, "joined": joined}
 
 
 @handler
 async def list_instances(request: Request, tool: tools.ListInstances) -> Json:
-    return {"instances": [_shown_instance(request, each) for each in request.fleet if request.may_reach(each)]}
+    return {
+        "instances": Listed(list(filter(request.may_reach, request.fleet)), lambda each: _shown_instance(request, each))
+    }
 
 
 @handler
 async def switch_instance(request: Request, tool: tools.SwitchInstance) -> Json:
-    return await _make_active(request, request.instance(tool.instance_id))
+    return await make_active(request, request.instance(tool.instance_id))
 
 
 @handler

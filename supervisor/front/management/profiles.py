@@ -1,5 +1,6 @@
 """The tools for profiles."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,14 @@ import msgspec
 from ....shared.errors import Code, FleetError
 from ....shared.policy import Policy, split_origins
 from ....shared.proxies import proxy_settings
+from ....shared.replies.capping import Listed
+from ....shared.replies.masking import MASK
 from ....shared.tools import management as tools
 from ...browsers import check_executable
 from ...fleet import storage_state
+from ...fleet.options import normalise
+from ...fleet.plan import with_passwords
+from ...fleet.profile_options import kept_options, own_options
 from ...store.profiles import Fields, Profile
 from ..request import Request
 from .handlers import Json, given_fields, handler
@@ -23,7 +29,9 @@ def _shown_profile(request: Request, profile: Profile) -> Json:
     if not request.caller.grants.admin:
         return shown
     fields = msgspec.structs.asdict(profile)
-    del fields["storage_state_digest"]
+    del fields["storage_state_digest"], fields["kept_options"]
+    options = {**kept_options(profile), **own_options(profile)}
+    fields["launch_options"] = with_passwords(options, lambda _: MASK)
     has_password = bool(fields.pop("proxy_password"))
     return {
         **fields,
@@ -37,6 +45,9 @@ def _profile_fields(request: Request, tool: tools.ProfileFields, before: Profile
     """Checked now, so that a mistake shows when it is made and not at the next launch."""
     client, home = request.caller.client, request.home
     fields: dict[str, Any] = {name: value or None for name, value in given_fields(tool, "alias").items()}
+    if tool.launch_options is not None:
+        options = with_passwords(normalise(tool.launch_options), request.store.vault.seal)
+        fields |= {"launch_options": json.dumps(options) if options else None, "kept_options": None}
     if tool.executable_path:
         fields["executable_path"] = check_executable(tool.executable_path, client.search_path, client.cwd)
     for name in ("storage_state_path", "fingerprint_path"):
@@ -76,7 +87,7 @@ def _profile_fields(request: Request, tool: tools.ProfileFields, before: Profile
 @handler
 async def list_profiles(request: Request, tool: tools.ListProfiles) -> Json:
     granted = [each for each in request.store.profiles.all() if request.caller.grants.allows_profile(each.alias)]
-    return {"profiles": [_shown_profile(request, profile) for profile in granted]}
+    return {"profiles": Listed(granted, lambda each: _shown_profile(request, each))}
 
 
 @handler
@@ -98,6 +109,13 @@ async def delete_profile(request: Request, tool: tools.DeleteProfile) -> Json:
     if instance := request.fleet.of_profile(alias):
         advice = "Stop it first with stop_browser_instance."
         raise FleetError(Code.CONFLICT, f"The profile {alias} is running as instance {instance.id}. {advice}")
+    request.fleet.leases.check_open_to(None, alias)
+    if forks := next(
+        (each for each in request.fleet if each.kind_label == "fork" and each.alias == alias and each.seats), None
+    ):
+        raise FleetError(
+            Code.CONFLICT, f"Forks of the profile {alias} are running in instance {forks.id}. End them first."
+        )
     accounts = request.store.accounts.matching({"profile_alias": alias})
     request.store.profiles.delete(alias)
     return {

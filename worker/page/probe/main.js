@@ -76,7 +76,7 @@ function armForLoad() {
 
 /**
  * A script that started nothing is answered with the page as well, which spares a round trip.
- * @param {{source: string, path: string | null, given: unknown[] | null, observe: object | null}} request
+ * @param {{source: string, path: string | null, given: unknown[] | null, observe: object | null, room: number}} request
  * @param {Element[]} elements
  */
 async function evaluate({ source, path, given, observe, room }, elements) {

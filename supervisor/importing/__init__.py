@@ -1,0 +1,1 @@
+"""Reading the files that people have: accounts in a spreadsheet, and cookies from a browser."""
