@@ -45,6 +45,8 @@ async def test_a_person_takes_over_by_keyboard_and_hands_back(page, bed, site):
     await expect(page.locator("#page-dialog")).to_be_hidden()
     assert not asking.done() and not held.done()
     await page.locator("#screen").press("Shift+Escape")
+    await expect(page.locator("#tabs")).not_to_contain_text("dialog")
+    await expect(page.locator("#control")).to_be_focused()
     await page.keyboard.press("Enter")
     assert "Solved Ab 7" in await asking and await held == "Ab 7"
 

@@ -28,6 +28,7 @@ function prompt(id, keyOf, prepare) {
   return (gesture) => {
     if (gesture) send(gesture);
     answered = shown;
+    shown = null; // Or the next view would move the focus once more, from wherever the person has put it by then.
     form.hidden = true;
     focusPage();
   };
