@@ -62,7 +62,7 @@ def main(parts, rounds, browser, out):
         raise click.ClickException("The real pages are missing. Run: sudo apt-get install python3.11-doc")
     results = asyncio.run(measure(parts or PARTS, rounds, browser or find_browser(os.environ["PATH"])))
     out.mkdir(parents=True, exist_ok=True)
-    (out / "results.md").write_text(text := f"{results.figures()}\n{results.targets()}")
+    (out / "results.md").write_text(text := f"{results.figures()}\n{results.ratios()}")
     if "steps" in (parts or PARTS):
         (out / "steps.svg").write_text(results.chart())
     print(text)

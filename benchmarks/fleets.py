@@ -33,16 +33,33 @@ class Fleets:
     async def starts(self):
         for _ in range(max(1, self.rounds // 5)):
             for server in self.servers:
-                await self.first_page("first page", server, server.start())
+                await self.first_page("first page", server, self.listed(server))
                 await asyncio.sleep(SETTLE_SECONDS)
                 self.results.add("memory, one agent", server.label, megabytes(server.processes()))
                 if isinstance(server, Browserfleet):
                     second = copy.copy(server)
                     await self.first_page("first page, second client", second, second.start(beside=server))
-                    await asyncio.sleep(1)
-                    await self.first_page("first page, one more instance", second, second.line.call("launch_browser"))
                     await second.stop()
                 await server.stop()
+                if isinstance(server, Browserfleet):
+                    await self.one_more_instance(server)
+
+    async def listed(self, server):
+        started = time.perf_counter()
+        tools = (await (await server.start()).line.request("tools/list"))["tools"]
+        self.results.add("initialize and tools/list", server.label, (time.perf_counter() - started) * 1000, bool(tools))
+
+    async def one_more_instance(self, server):
+        with tempfile.TemporaryDirectory() as folder:
+            served = copy.copy(server)
+            served.bed = Bed(Path(folder))
+            await served.bed.serve()
+            client = await copy.copy(server).start(beside=served)
+            await client.navigate(self.url)
+            await asyncio.sleep(SETTLE_SECONDS)
+            await self.first_page("first page, one more instance", client, client.line.call("launch_browser"))
+            await client.stop()
+            await served.bed.close()
 
     async def crowds(self):
         for server in self.servers:

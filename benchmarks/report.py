@@ -1,4 +1,4 @@
-"""Samples as tables, held against the targets, and as a chart."""
+"""Samples as tables, as ratios, and as a chart."""
 
 import html
 from collections import defaultdict
@@ -64,42 +64,26 @@ class Results:
             [[measure, *(self.cell(measure, server) for server in servers)] for measure in self.samples],
         )
 
-    def _targets(self, server):
-        """Each measure with what `server`'s figure is divided by, in words and as a number, and its limit."""
-        for measure in list(self.samples):
-            if measure in ("click, small page", "click, 500 rows"):
-                yield measure, "the fastest peer", self.best_peer(measure), 0.5
-            elif measure in ("click, 300 ms fetch", "click, 250 ms timer"):
-                yield measure, "the delay + 60 ms", int(measure.split()[1]) + 60, 1
-            elif measure == "click, 5,000 rows":
-                yield measure, "500 rows", self.median("click, 500 rows", server), 12
-            elif measure.startswith(("navigate", "evaluate", "screenshot", "click")):
-                yield measure, "the fastest peer", self.best_peer(measure), 1
-            elif measure.startswith("first page"):
-                limit = 0.4 if "second" in measure else 0.7 if "instance" in measure else 1.5
-                yield measure, f"{PLAYWRIGHT}'s first page", self.median("first page", PLAYWRIGHT), limit
-            elif measure.startswith("memory"):
-                yield (
-                    measure,
-                    PLAYWRIGHT,
-                    self.median(measure, PLAYWRIGHT),
-                    1.4 if "one" in measure else 1.2 if "HTTP" in measure else 0.25,
-                )
-            else:
-                yield measure, "the fastest peer", self.best_peer(measure, max), 2
+    def _base(self, measure, server):
+        """What `server`'s figure is divided by, in words and as a number."""
+        if measure.endswith("50,000 rows"):
+            return "5,000 rows", self.median(measure.replace("50,000", "5,000"), server)
+        if measure == "click, 5,000 rows":
+            return "a click on a small page", self.median("click, small page", server)
+        if measure in ("click, 300 ms fetch", "click, 250 ms timer"):
+            return "the delay + 60 ms", int(measure.split()[1]) + 60
+        if measure.startswith("first page"):
+            return f"{PLAYWRIGHT}'s first page", self.median("first page", PLAYWRIGHT)
+        if measure.startswith(("memory", "initialize")):
+            return PLAYWRIGHT, self.median(measure, PLAYWRIGHT)
+        return "the fastest peer", self.best_peer(measure, max if measure.startswith("steps") else min)
 
-    def targets(self):
-        rows = {}
-        for server in (OURS, OURS_DEFAULT):
-            for measure, against, base, limit in self._targets(server):
-                more_is_better = measure.startswith("steps")
-                ratio = self.median(measure, server) / base
-                own_limit = 1 if (measure, server) == ("memory, one agent", OURS_DEFAULT) else limit
-                row = rows.setdefault(measure, [measure, against, f"{'≥' if more_is_better else '≤'} {limit}"])
-                row.append(
-                    f"{ratio:.2f}" + " **missed**" * (ratio < own_limit if more_is_better else ratio > own_limit)
-                )
-        return table(["measure", "as a ratio to", "target", "same build", "own build"], list(rows.values()))
+    def ratios(self):
+        rows = []
+        for measure in [each for each in self.samples if each != "memory, 5,000 rows"]:
+            ratios = [self.median(measure, server) / self._base(measure, server)[1] for server in (OURS, OURS_DEFAULT)]
+            rows.append([measure, self._base(measure, OURS)[0], *(f"{ratio:.2f}" for ratio in ratios)])
+        return table(["measure", "as a ratio to", "same build", "own build"], rows)
 
     def chart(self):
         parts, y = [], 10

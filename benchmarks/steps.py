@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+from harness.bed import megabytes
 from servers import Browserfleet
 from starlette.responses import HTMLResponse
 from starlette.routing import Mount
@@ -86,7 +87,8 @@ class Steps:
         )
         await self.clicks("click, 250 ms timer", button_page("setTimeout(show, 250, ++n)"), rounds=few)
         await self.clicks("click, 500 rows", table_page(500), "Pay 250", rounds=few)
-        await self.clicks("click, 5,000 rows", table_page(5000), "Pay 2500", ours, few)
+        for server in ours:
+            await self.long_tables(server, few)
         small = self.site.page(button_page())
         await self.interleaved(
             "navigate, small page",
@@ -94,6 +96,13 @@ class Steps:
         )
         await self.real_pages(few)
         await self.with_cookies()
+
+    async def long_tables(self, server, rounds):
+        """Alone, since a page that is drawn after a click would slow the other."""
+        for rows in (5_000, 50_000):
+            await self.clicks(f"click, {rows:,} rows", table_page(rows), f"Pay {rows // 2}", [server], rounds)
+            self.results.add(f"memory, {rows:,} rows", server.label, megabytes(server.processes()))
+            await server.navigate("about:blank")
 
     async def real_pages(self, rounds):
         self.site.app.routes.insert(0, Mount("/docs", StaticFiles(directory=DOCS, follow_symlink=True)))

@@ -478,3 +478,5 @@ class Boot(Struct, kw_only=True):
     log_level: LogLevel = "warning"
     protocol: int = 1
     """The supervisor's. It differs from the worker's if an upgrade has replaced the code under a running supervisor."""
+    starter: ProcessId | None = None
+    """Of a worker in reserve. Its lease does not run while that process lives and has no work for it."""

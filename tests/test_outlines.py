@@ -29,7 +29,7 @@ from browserfleet.shared.replies.records import (
 from browserfleet.shared.replies.structured import structured
 from browserfleet.worker.sessions.passwords import Passwords
 from browserfleet.worker.snapshots import changes, outline
-from browserfleet.worker.snapshots.outline import Line
+from browserfleet.worker.snapshots.lines import Line
 from browserfleet.worker.snapshots.showing import shown_lines
 from browserfleet.worker.tabs.navigation import MAIN, REQUEST_TO_START, Navigation, Trigger
 from hypothesis import given, settings

@@ -2,12 +2,12 @@
 
 import asyncio
 import functools
-import gc
 import itertools
 import logging
 import os
 import time
 from collections.abc import Callable
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -28,12 +28,15 @@ from ..access.grants import EVERYTHING
 from ..access.partial_files import has_partial_files, sweep_partial_files, trim_receipts
 from ..fleet.fleet import Fleet
 from ..fleet.launcher import Launcher
+from ..fleet.lifecycle import State
 from ..fleet.local import LocalLauncher, is_foreign
 from ..front.caller import Caller, check_flags
 from ..front.connection import Connection
 from ..front.dispatcher import Dispatcher
+from ..front.greeting import greet
 from ..front.local import LocalFront, Relay
 from ..front.registry_commands import run_command
+from ..front.sdk import load_protocol
 from ..front.shell import call_for_shell, run_short_command
 from ..front.status import describe_fleet
 from ..installation import code_digest
@@ -52,6 +55,7 @@ TICK_SECONDS = 0.5
 CLEAN_UP_SECONDS = 30
 LAST_ANSWERS_SECONDS = 2
 """For the errors of the calls that a restart has cut."""
+_LAUNCHING = (State.STARTING, State.RECOVERING)
 _WAYS_TO_SET = "put it in config.toml and run `browserfleet restart`."
 log = logging.getLogger(__name__)
 
@@ -84,6 +88,7 @@ class Supervisor:
         self._dispatcher = Dispatcher(home, self._store, self._fleet, self._address_for_scripts)
         self._local = LocalFront(home, succession and succession.local)
         self._shims: set[str] = set()
+        self._protocol: asyncio.Task[ModuleType] | None = None
         self._http: HttpFront | None = None
         self._passed_http = succession and succession.http
         self._http_error: str | None = None
@@ -102,6 +107,11 @@ class Supervisor:
     @property
     def _url(self) -> str | None:
         return self._http and self._http.url
+
+    @property
+    def _keeps_spare(self) -> bool:
+        """A worker in reserve takes about 100 MB, which is little to a fleet and much to one agent."""
+        return not (self._on_demand or self._is_closing)
 
     async def run(self, announce: Callable[[str], object] = log.warning) -> Successor | None:
         """Until it is stopped, or restarted: then the caller starts the successor."""
@@ -299,7 +309,12 @@ class Supervisor:
         assert caller.connection
         self._shims.add(caller.connection)
         try:
-            await _protocol().relay(self._dispatcher, caller, connection, connection)
+            if not self._protocol:
+                self._protocol = self._tasks.spawn(asyncio.to_thread(load_protocol))
+            if not self._protocol.done():
+                await greet(self._dispatcher, caller, connection)
+            protocol = await asyncio.shield(self._protocol)
+            await protocol.relay(self._dispatcher, caller, connection, connection)
         finally:
             self._shims.discard(caller.connection)
             if not (self._leaving.is_set() or self._is_closing):
@@ -310,7 +325,7 @@ class Supervisor:
             raise FleetError(
                 Code.CONFLICT, f"The supervisor already serves {self._url}. Run `browserfleet stop` to change that."
             )
-        _protocol()
+        load_protocol()
         from ..front.http import HttpFront
 
         front = HttpFront(self._home, self._dispatcher, settings, client, descriptor)
@@ -362,6 +377,8 @@ class Supervisor:
                     session.handover.expire()
                     self._fleet.release_if_idle(session)
                 self._fleet.stop_unused()
+                if self._keeps_spare and not any(each.state in _LAUNCHING for each in self._fleet):
+                    self._launcher.prepare_spare()
                 self._store.registry.catch_up()
                 if self._fleet.bridge and self._fleet.bridge.connected:
                     self._fleet.paired_chrome()
@@ -386,7 +403,8 @@ class Supervisor:
                 await asyncio.to_thread(trim_receipts, self._home)
                 await asyncio.to_thread(trim_folder, self._home.saved_files, authorship.MOST_BYTES)
             await asyncio.sleep(CLEAN_UP_SECONDS)
-            await self._launcher.dismiss_spare()
+            if not self._keeps_spare:
+                await self._launcher.dismiss_spare()
 
     async def _trim_history(self) -> None:
         """Sooner than usual when much has been written, so that the limit is never passed by far."""
@@ -426,16 +444,6 @@ async def _keep_open(connection: Connection) -> None:
     if system.PASSES_DESCRIPTORS:
         connection.duplicate()
     connection.close()
-
-
-@functools.cache
-def _protocol() -> Any:
-    gc.disable()  # The import makes a million objects that all stay.
-    from ..front import protocol
-
-    gc.freeze()
-    gc.enable()
-    return protocol
 
 
 def _launcher_for(home: Home, settings: SupervisorSettings) -> Launcher:

@@ -170,15 +170,15 @@ class LocalLauncher:
         return self._identity != NO_REGISTRY and is_foreign(name, self._identity)
 
     def prepare_spare(self) -> None:
-        """Starts a worker ahead of need, so that it loads while the supervisor does."""
+        """Starts a worker ahead of need, so that a launch or a recovery need not wait for it to load."""
         with ignoring("a launch starts its own worker, and reports the failure", FleetError):
-            self._spare = self._spare or self.spawn(self.new_name())
+            self._spare = self._spare or self.spawn(self.new_name(), is_spare=True)
 
     def start(self, placement: Placement) -> LocalWorker:
         spare, self._spare = self._spare, None
         return spare if spare and spare.is_alive() else self.spawn(self.new_name())
 
-    def spawn(self, name: str, listening: wire.Listening | None = None) -> LocalWorker:
+    def spawn(self, name: str, listening: wire.Listening | None = None, *, is_spare: bool = False) -> LocalWorker:
         home, secret = self._home, secrets.token_hex(16)
         folder, owner = folder_of(home, name), f"{home.tag}:{name}"
         environment = {
@@ -197,6 +197,7 @@ class LocalLauncher:
             listening=listening,
             log_level=self._log_level,
             protocol=wire.PROTOCOL,
+            starter=ProcessId.of(psutil.Process()) if is_spare else None,
         )
         command = [sys.executable, "-P", "-m", WORKER_MODULE, OWNER_FLAG + owner]
         try:

@@ -108,6 +108,17 @@ class Connection:
         self._send(line)
         self._settle(None)
 
+    async def peek(self) -> bytes:
+        """What `readline` gives next. Empty if that has to do with a restart."""
+        if self._to_replay or self._is_replaying:
+            return b""
+        self._read_ahead = self._read_ahead or await self._reader.readline()
+        return b"" if self._is_holding or _head(self._read_ahead).id == _SHIMS_REPLAY else self._read_ahead
+
+    def repeat_handshake(self) -> None:
+        """For another server than the one that has answered it."""
+        self._to_replay = self._answered[1:]
+
     async def readline(self) -> bytes:
         await self._changed.until(lambda: not self._is_replaying)
         if self._to_replay:

@@ -1,9 +1,8 @@
-"""MCP, through the SDK. Importing that takes a second, so the supervisor does it after it has begun to listen."""
+"""MCP, through the SDK. A supervisor imports this through `sdk.py`, after it has begun to listen."""
 
 import asyncio
 import base64
 import dataclasses
-import functools
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, cast
@@ -19,11 +18,11 @@ from ...shared import VERSION
 from ...shared.errors import Code, FleetError
 from ...shared.ignoring import ignoring
 from ...shared.settings import END_SESSION, SCRIPT, STRUCTURED, ClientSettings
-from ...shared.tools import CATALOGUE, SessionTool, Tool, listed, served
-from ...shared.tools.schema import description, published_schema, with_nullable
+from ...shared.tools import CATALOGUE, SessionTool, served
 from ..tickets import META_KEY, Ticket
 from .caller import Caller, Result
 from .dispatcher import Dispatcher
+from .listing import SERVER_NAME, instructions_for, tools_for
 from .resources import PROPERTY, USER_AGENT, read_resource
 
 Context = ServerRequestContext[Any, Any]
@@ -31,43 +30,14 @@ PROGRESS_SECONDS = 1
 FIRST_WITHOUT_HANDSHAKE = "2026-07-28"
 RESOURCE_NOT_FOUND = -32002
 """Until that revision, which has INVALID_PARAMS for it."""
-INSTRUCTIONS = (
-    "Real browsers. Start with browser_navigate: it needs no set-up, and your tabs are private. Each action replies "
-    "with what changed, with refs to act on, so a new snapshot is seldom needed. For logins that last, create a "
-    "profile and call launch_browser. Subagents on one connection each pass their own `session` name. "
-    "Give any action that must not happen twice, such as an order, a key of your choice in `once`."
-)
 
 
 class EndSessionParams(types.RequestParams):
     session: str
 
 
-@functools.cache
-def _declared(tool: type[Tool], marks_optional: bool) -> types.Tool:
-    spec, schema = tool.spec, published_schema(tool)
-    hints: dict[str, Any] = {}  # Only those that differ from the protocol's defaults.
-    if spec.runs_unasked:
-        hints["read_only_hint"] = True
-    elif spec.harmless:
-        hints["destructive_hint"] = False
-    extra: dict[str, Any] = {"annotations": types.ToolAnnotations(**hints)} if hints else {}
-    return types.Tool(
-        name=spec.name,
-        description=description(tool),
-        input_schema=with_nullable(schema) if marks_optional else schema,
-        **extra,
-    )
-
-
 def _is_modern(context: Context) -> bool:
     return context.protocol_version >= FIRST_WITHOUT_HANDSHAKE
-
-
-def _may_be_smolagents(context: Context) -> bool:
-    """It goes by the default name of the Python SDK. Other clients are spared the bytes that it needs."""
-    client = context.session.client_params
-    return bool(client and client.client_info.name == "mcp" and not _is_modern(context))
 
 
 def _is_served(name: str, settings: ClientSettings) -> bool:
@@ -109,11 +79,9 @@ def make_server(
         return caller_of(context).with_settings(session=name) if name else caller_of(context)
 
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
-        caller = caller_of(context)
-        offered = listed(caller.client.settings)
-        return types.ListToolsResult(
-            tools=[_declared(tool, _may_be_smolagents(context)) for tool in offered if caller.grants.allows_tool(tool)]
-        )
+        client = None if _is_modern(context) else context.session.client_params
+        tools = tools_for(caller_of(context), client and client.client_info.name)
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         wants_progress = context.meta and context.meta.get("progress_token") is not None
@@ -166,9 +134,9 @@ def make_server(
         return types.EmptyResult()
 
     server: Server[Any] = Server(
-        "browserfleet",
+        SERVER_NAME,
         version=VERSION,
-        instructions=INSTRUCTIONS if settings.tools == "playwright" else None,
+        instructions=instructions_for(settings),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,

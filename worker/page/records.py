@@ -123,6 +123,8 @@ class Look(msgspec.Struct, rename="camel"):
     lazy: bool = False
     """Whether the outline may be left out if the DOM has not changed."""
     late: bool = False
+    afresh: bool = False
+    """Whether nothing of an earlier reading may be reused."""
 
 
 class Outline(msgspec.Struct):
@@ -130,6 +132,10 @@ class Outline(msgspec.Struct):
     parts: list[list[Any]]
     """Each is a line, or the start and length of a run of lines of the version before."""
     frames: list[int]
+    entered: int
+    """How many elements were read, as opposed to reused."""
+    obstacle: str
+    """Why nothing could be reused."""
 
 
 class Observation(StoredInFrame, rename="camel"):

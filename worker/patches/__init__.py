@@ -5,7 +5,15 @@ from pathlib import Path
 
 # The first replaces a function of Node's, so it must run before the others load the driver's code. The last sees
 # each message first, and keeps those of scripts from the others.
-_PATCHES = ("features.js", "memory.js", "restored_frames.js", "floods.js", "clocks.js", "tunnels.js")
+_PATCHES = (
+    "features.js",
+    "compile_cache.js",
+    "memory.js",
+    "restored_frames.js",
+    "floods.js",
+    "clocks.js",
+    "tunnels.js",
+)
 
 
 def node_options() -> str:

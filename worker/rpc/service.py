@@ -195,7 +195,8 @@ class Service:
         # Counted in wake-ups, not by the clock, so that a machine's sleep does not use the lease up.
         while self._silent_seconds < self._boot.lease:
             await asyncio.sleep(1)
-            self._silent_seconds += 1
+            is_in_reserve = not self._browser and self._boot.starter and self._boot.starter.find()
+            self._silent_seconds = 0 if is_in_reserve else self._silent_seconds + 1
             self._repair_folder()
         await self._leave("had no supervisor")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from ..snapshots.outline import Line
+from ..snapshots.lines import Line
 
 _REF = re.compile(r"\[?(?:ref=|@)?((?:f\d+)?e\d{1,15}(?:\.\d{1,4})?)\]?")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ...shared.settings import ConsoleLevel
 from ..snapshots import covering
-from ..snapshots.outline import Line
+from ..snapshots.lines import Line
 from ..snapshots.repeats import Visit
 from ..tabs.logs import LEVELS, ConsoleEntry
 from ..tabs.tab import Tab

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import msgspec
 
 from ...shared.replies.records import Note
+from .lines import Line, common_ends, searchable
 from .outline import (
     CHANGED,
     CONTROL,
     RECORD,
-    Line,
     ancestors_of,
     end_of,
     fold_options,
@@ -58,16 +58,9 @@ def _out_of_order(positions: Sequence[int]) -> set[int]:
     return moved
 
 
-def _common_ends(old: Sequence[Line], new: Sequence[Line]) -> tuple[int, int]:
-    most = min(len(old), len(new))
-    start = next((index for index in range(most) if old[index] is not new[index] and old[index] != new[index]), most)
-    rest = range(1, most - start + 1)
-    return start, next((n for n in rest if old[-n] is not new[-n] and old[-n] != new[-n]), most - start + 1) - 1
-
-
 def _mark(old: Sequence[Line], new: Sequence[Line]) -> tuple[dict[int, str], dict[int, object], list[int]]:
     """Markers by index in `new`, what kind of change each is, and the indexes in `old` of what went."""
-    start, end = _common_ends(old, new)
+    start, end = common_ends(old, new)
     was = {old[index].key: index for index in range(start, len(old) - end)}
     markers: dict[int, str] = {}
     kinds: dict[int, object] = {}
@@ -117,7 +110,7 @@ class _Comparison:
 
     def __init__(self, old: Sequence[Line], new: Sequence[Line]) -> None:
         self._old = old
-        self._new = new
+        self._new = searchable(new)
         self._markers, self._kinds, removed = _mark(old, new)
         self._removed = _roots(old, removed)
         self._moved = {index for index, marker in self._markers.items() if marker == ">"}
@@ -129,7 +122,7 @@ class _Comparison:
 
     @functools.cached_property
     def _index_in_new(self) -> dict[int, int]:
-        return {line.key: index for index, line in enumerate(self._new)}
+        return self._new.indexes()
 
     def changes(self, most: int) -> list[Change]:
         self._pair_redrawn()
@@ -226,7 +219,7 @@ class _Comparison:
 
     def _join_rows(self, most: int) -> None:
         """A mark inside a table row becomes a mark on the row, and on the cell in its line."""
-        if not any(line.role == "row" for line in self._new):
+        if not self._new.has_role("row"):
             return
         shrunk: dict[int, set[int]] = {}  # By a row's index, the keys of its lines that have lost a child.
         lost_from: dict[int, int] = {}

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from .outline import Line, at_depth, end_of
+from .lines import Line, searchable
+from .outline import at_depth, end_of
 
 MOST_STRAYS = 5
 """Lines that come with an overlay but are not in it, such as a backdrop that closes it."""
@@ -45,7 +46,7 @@ def overlay_over(old: Sequence[Line], new: Sequence[Line], *, may_be_late: bool)
 
     With `may_be_late`, it may be a dialog that `old` has too: some hide the page once they have faded in.
     """
-    overlays = [line for line in new if line.role in _OVERLAYS]
+    overlays = [new[index] for index in searchable(new).with_roles(_OVERLAYS)]
     if not overlays:
         return None
     known = {line.key for line in old}

@@ -6,27 +6,19 @@ from collections.abc import Iterable, Sequence
 
 from ...shared.traces import Effect, Shown
 from ...shared.wildcards import ANY, LONGEST_WORDS, fits, plain, start_of, with_open_endings
-from .outline import CONTROL, Line
+from .lines import Line, Lines, common_ends
+from .outline import CONTROL
 from .showing import states_in
 from .surroundings import DIALOG_ROLES, FIELD_ROLES, RECORD_ROLES, Surroundings, has_letters, words_of
 
 MOST_OF_A_KIND = 6
 MOST_LINES_WEIGHED = 300
 MOST_LINES_JOINED = 5
+MOST_SEARCHES = 20
 _DIGITS = re.compile(r"\d+")
 _STATES = ("checked", "pressed", "selected", "expanded", "collapsed", "sort")
 _PASSING_ROLES = {"tooltip", "progressbar", "timer", "marquee", "img"}
 _CHANGING_PARTS = {"row", "option", "treeitem", "code", *FIELD_ROLES}
-
-
-def _changed_span(before: Sequence[Line], after: Sequence[Line]) -> tuple[int, int]:
-    """How many lines at the start, and how many at the end, are the same."""
-    if before is after:
-        return len(after), 0
-    shortest = min(len(before), len(after))
-    start = next((index for index in range(shortest) if before[index] is not after[index]), shortest)
-    rest = shortest - start
-    return start, next((count for count in range(rest) if before[-1 - count] is not after[-1 - count]), rest)
 
 
 def _pieces(lines: Iterable[Line]) -> Iterable[str]:
@@ -37,8 +29,13 @@ def _pieces(lines: Iterable[Line]) -> Iterable[str]:
             yield line.text
 
 
-def _among(lines: Sequence[Line], words: set[str]) -> set[str]:
-    return set(_pieces([line for line in lines if line.name in words or line.text in words])) if words else set()
+def _outside(span: range, lines: Lines, words: set[str]) -> set[str]:
+    """Those of the words that stand outside the span."""
+    if len(words) > MOST_SEARCHES:
+        return words.intersection(_pieces([*lines[: span.start], *lines[span.stop :]]))
+    return {
+        word for word in words if word in _pieces(lines[index] for index in lines.mentioning(word) if index not in span)
+    }
 
 
 def _kind_of(page: Surroundings, index: int) -> Shown | None:
@@ -77,14 +74,14 @@ def _invalid_fields(lines: Iterable[Line]) -> set[str]:
 
 def effect_between(before: Sequence[Line], page: Surroundings) -> Effect:
     after = page.lines
-    start, end = _changed_span(before, after)
+    start, end = common_ends(before, after)
     old = before[start : len(before) - end]
     new = after[start : len(after) - end]
     if [line.content for line in old] == [line.content for line in new]:
         return Effect()
     old_words = set(_pieces(old))
     new_words = set(_pieces(new))
-    elsewhere = _among([*after[:start], *after[len(after) - end :]], old_words ^ new_words)
+    elsewhere = _outside(range(start, len(after) - end), after, old_words ^ new_words)
     came = new_words - old_words - elsewhere
     fresh = [index for index, line in enumerate(new, start) if line.name in came or line.text in came]
     shown = _shown(page, fresh, old)
@@ -137,7 +134,8 @@ def namesakes(page: Surroundings, values: Sequence[str]) -> list[str]:
     """The page's fixed words that hold one of these values. What is in a table or among options is its data."""
     wanted = [value.casefold() for value in values if 0 < len(value) <= LONGEST_WORDS]
     found: list[str] = []
-    for index, line in enumerate(page.lines if wanted else ()):
+    for index in sorted({index for value in wanted for index in page.lines.mentioning(value)}):
+        line = page.lines[index]
         if line.name and (line.flags & CONTROL or line.role == "heading") and line.role != "option":
             name = line.name.casefold()
             if any(value in name for value in wanted) and not _is_data(page, index):

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
-from .outline import RECORD, Line, ancestors_of, end_of
+from .lines import Line
+from .outline import RECORD, ancestors_of, end_of
 
 SMALL_RECORD = 20
 MOST_ANCESTORS = 6

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from .outline import CONTROL, Line, ancestors_of, end_of, without_marks
+from .lines import Line
+from .outline import CONTROL, ancestors_of, end_of, without_marks
 from .showing import hint_of
 
 _FIELD_ROLES = {"textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider", "checkbox", "radio", "switch"}

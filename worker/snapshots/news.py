@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...shared.replies.records import LineState, ShownLine
 from .changes import Change
-from .outline import Line
+from .lines import Line, searchable
 from .showing import states_in
 
 LEAST_LINES = 8
@@ -17,7 +17,7 @@ _LONG_STATES = ("description", "virtual")
 
 def only_news(shown: Sequence[ShownLine], changes: Sequence[Change], old: Sequence[Line]) -> list[ShownLine]:
     changed = {change.line.key for change in changes if change.marker == "~"}
-    earlier = {line.key: line for line in old if line.key in changed} if changed else {}
+    earlier = {line.key: line for line in searchable(old).with_keys(changed)} if changed else {}
     return [_news(line, change.line, earlier.get(change.line.key)) for line, change in zip(shown, changes, strict=True)]
 
 

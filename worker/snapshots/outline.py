@@ -8,11 +8,13 @@ import msgspec
 
 from ...shared.replies.records import LONGEST_NAME, LONGEST_TEXT, PLAIN_CELLS, WRAPPERS, Note
 from ...shared.text import byte_size
+from .lines import Line, Lines
 
 CONTROL, RECORD = 1, 2
 CHANGED = 1 << 16
 """Of a cell in a list of changes. The reader never sets it."""
 LONGEST_LABEL = 80
+SHORT_SCAN = 20
 MOST_ROW_LINES = 400
 MOST_CELL_LINES = 30
 MOST_ROW_BYTES = 4_000
@@ -27,28 +29,6 @@ _NOTE_BYTES = 130
 _CLIPPED_BYTES = len("… (1,000,000,000 more characters)") + 4
 _CUT_BYTES = _NOTE_BYTES + 20
 _REF_BYTES = len(" [ref=e1000000]")
-
-
-class Line(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    key: int
-    """Stands for one node of one document for as long as that node means the same thing."""
-    depth: int
-    role: str
-    name: str
-    states: str
-    text: str
-    flags: int
-    note: Note | None = None
-    cells: "tuple[tuple[Line, ...], ...]" = ()
-    """Only `joined_row` gives a line these."""
-
-    @property
-    def takes_ref(self) -> bool:
-        return self.key > 0 and self.role != "text"
-
-    @property
-    def content(self) -> tuple[str, str, str, str]:
-        return self.role, self.name, self.states, self.text
 
 
 def without_marks(text: str) -> str:
@@ -93,6 +73,8 @@ def end_of(lines: Sequence[Line], index: int) -> int:
     """The index after the last descendant of a line."""
     depth, end = lines[index].depth, index + 1
     while end < len(lines) and lines[end].depth > depth:
+        if end - index == SHORT_SCAN and isinstance(lines, Lines):
+            return lines.end_of(index)
         end += 1
     return end
 
@@ -100,6 +82,10 @@ def end_of(lines: Sequence[Line], index: int) -> int:
 def ancestors_of(lines: Sequence[Line], index: int) -> list[int]:
     """Nearest first."""
     found: list[int] = []
+    if isinstance(lines, Lines):
+        while (index := lines.parent_of(index)) >= 0:
+            found.append(index)
+        return found
     depth = lines[index].depth
     while depth > 0 and index > 0:
         index -= 1

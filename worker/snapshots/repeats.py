@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urljoin
 
 from ...shared.replies.records import Note
-from .outline import CONTROL, Line, end_of, joined_row, note, row_around, shortened, size_of
+from .lines import Line
+from .outline import CONTROL, end_of, joined_row, note, row_around, shortened, size_of
 
 LEAST_LINKS = 3
 """For lines to pass as navigation where no landmark says so."""

@@ -10,7 +10,8 @@ import msgspec
 from ...shared.replies.layout import SPARE_CHARACTERS
 from ...shared.replies.records import LONGEST_TEXT, Element, LineState, ShownLine
 from .condensing import with_properties_as_states
-from .outline import CHANGED, CONTROL, Line, end_of, fold_options, joined_row
+from .lines import Line
+from .outline import CHANGED, CONTROL, end_of, fold_options, joined_row
 
 RefFor = Callable[[Line], str]
 _STATE = re.compile(r' \[(\w+)(?:=(?:("(?:[^"\\]|\\.)*")|([^\]]*)))?\]')

@@ -1,11 +1,13 @@
 """What stands around a line of an outline: its record, column, heading, frame and neighbours."""
 
+import bisect
 import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import urlsplit
 
-from .outline import CONTROL, RECORD, Line, end_of
+from .lines import Line, searchable
+from .outline import CONTROL, RECORD, end_of
 from .showing import states_in
 
 FIELD_ROLES = {"textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider"}
@@ -43,7 +45,7 @@ class Surroundings:
 
     def __init__(self, lines: Sequence[Line], frame_urls: Mapping[int, str]) -> None:
         """`frame_urls` is by the key of each line that holds a frame."""
-        self.lines = lines
+        self.lines = searchable(lines)
         self._frame_urls = frame_urls
         self._parents: dict[int, int] = {}
         self._labels: dict[int, list[int]] = {}
@@ -51,16 +53,9 @@ class Surroundings:
 
     def _parent(self, index: int) -> int:
         """-1 at the top. Few lines are asked about, so none is worked out beforehand."""
-        parents = self._parents
-        if index not in parents:
-            lines = self.lines
-            depth = lines[index].depth
-            parents[index] = -1
-            for earlier in range(index - 1, -1, -1) if depth else ():
-                if lines[earlier].depth <= depth and (lines[earlier].depth < depth or earlier in parents):
-                    parents[index] = earlier if lines[earlier].depth < depth else parents[earlier]
-                    break
-        return parents[index]
+        if index not in self._parents:
+            self._parents[index] = self.lines.parent_of(index)
+        return self._parents[index]
 
     def ancestors(self, index: int) -> Iterator[int]:
         """Nearest first."""
@@ -157,17 +152,12 @@ class Surroundings:
 
     def heading(self, index: int) -> str:
         """The last one before the line."""
-        return self._headings[index]
+        count = bisect.bisect_left(self._headings, index)
+        return words_of(self.lines[self._headings[count - 1]]) if count else ""
 
     @functools.cached_property
-    def _headings(self) -> list[str]:
-        headings: list[str] = []
-        last = ""
-        for line in self.lines:
-            headings.append(last)
-            if line.role == "heading":
-                last = words_of(line)
-        return headings
+    def _headings(self) -> list[int]:
+        return self.lines.with_roles(["heading"])
 
     def words_before(self, index: int) -> str:
         return self._nearest_text(index, range(index - 1, -1, -1))

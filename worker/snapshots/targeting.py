@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ...shared.traces import Aim, FlowTarget
-from ...shared.wildcards import ANY, fits, matches, plain, start_of
+from ...shared.wildcards import fits, matches, plain, start_of
 from .outline import CONTROL, end_of
 from .surroundings import (
     CELL_ROLES,
@@ -50,20 +50,20 @@ def _near_label(page: Surroundings, label: str, candidates: list[int]) -> list[i
 
 
 def _with_words(page: Surroundings, text: str) -> list[int]:
-    wanted = plain(text)
-    words = [line.name or line.text for line in page.lines]
-    if ANY in wanted:
-        fitting = {each for each in set(words) if each and fits(wanted, plain(each))}
-    else:
-        fitting = {each for each in set(words) if plain(each) == wanted}
-    return [index for index, each in enumerate(words) if each in fitting and words_of(page.lines[index])]
+    lines = page.lines
+    return [
+        index
+        for index in lines.mentioning(text)
+        if words_of(lines[index]) and matches(text, lines[index].name or lines[index].text)
+    ]
 
 
 def _alike(page: Surroundings, target: FlowTarget) -> list[int]:
     """By what they are themselves."""
     lines = page.lines
     if target.role:
-        found = [index for index, line in enumerate(lines) if line.role == target.role and line.takes_ref]
+        candidates = lines.mentioning(target.name) if target.name else lines.with_roles([target.role])
+        found = [index for index in candidates if lines[index].role == target.role and lines[index].takes_ref]
     else:
         found = _with_words(page, target.name or target.text)
     if target.name:
@@ -148,13 +148,7 @@ def describe(page: Surroundings, index: int, *, is_read: bool = False) -> Aim:
         return aim
     own = page.records(index)[0]
     labels = _labels(page, own, index)
-    texts = {text for _, text in labels}
-    elsewhere = (each for each, other in enumerate(page.lines) if (other.name or other.text) in texts)
-    taken: set[str] = set()
-    for each in elsewhere:
-        words = words_of(page.lines[each])
-        if words not in taken and page.records(each)[:1] not in ([], [own]):
-            taken.add(words)
+    taken = {text for _, text in labels if _labels_another(page, text, own)}
     needs_columns = target.column or target.record_labels[0][1] in taken
     return replace(
         aim,
@@ -162,6 +156,11 @@ def describe(page: Surroundings, index: int, *, is_read: bool = False) -> Aim:
         record_role=page.lines[own].role,
         headers=page.headers(own) if needs_columns else [],
     )
+
+
+def _labels_another(page: Surroundings, text: str, record: int) -> bool:
+    places = (each for each in page.lines.mentioning(text) if words_of(page.lines[each]) == text)
+    return any(page.records(each)[:1] not in ([], [record]) for each in places)
 
 
 def _bare(page: Surroundings, index: int, *, by_words: bool) -> FlowTarget:

@@ -12,6 +12,7 @@ from ...shared.traces import Effect, Expectation
 from ...shared.wildcards import matches, readable
 from ..errors import StepError
 from ..snapshots.effects import has_words
+from ..snapshots.lines import Lines
 from ..tabs.tab import Tab
 from .step import Step
 
@@ -54,7 +55,7 @@ def _faults(expected: Expectation, effect: Effect) -> Iterator[Phrase]:
 
 
 def _lacks(step: Step, tab: Tab | None, expected: Expectation, effect: Effect) -> Iterator[Phrase]:
-    lines = tab.view.lines if tab else []
+    lines = tab.view.lines if tab else Lines()
     if expected.url and not (tab and not tab.navigating and _is_at(expected.url, step.session.searchable(tab.url))):
         yield phrase("the address is not {url:q}", url=readable(expected.url))
     for text in expected.shows:

@@ -17,8 +17,9 @@ from ..page.reader import matches_of
 from ..page.records import DocumentGone
 from ..sessions.refs import as_ref
 from ..sessions.session import BrowsingSession
+from ..snapshots.lines import Line
 from ..snapshots.matching import best_matches, is_part_of_text
-from ..snapshots.outline import RECORD, Line, ancestors_of, label_of
+from ..snapshots.outline import RECORD, ancestors_of, label_of
 from ..snapshots.showing import as_element
 from ..snapshots.targeting import matching
 from ..tabs.tab import Tab

@@ -12,9 +12,11 @@ from ...shared.tasks import first_of
 from ..errors import StepError, is_crash, plain_message
 from ..tabs.dialogs import describe
 from ..tabs.tab import Tab
-from .readiness import BLOCKED_BY_DIALOG, silence_allowed
+from .readiness import BLOCKED_BY_DIALOG, free_if_stuck, silence_allowed
 from .step import Step
 
+PROBE_DELAY = 0.2
+"""For so long, the check of a target stands in for the question whether the page answers."""
 UNKNOWN = "Its outcome is unknown: look at the page before you repeat it."
 # The protocol has no place for the code of the extension's refusal.
 _EXTENSION_REFUSAL = re.compile(r"(The extension does not relay|That site is not shared|Nothing is shared).*")
@@ -70,6 +72,10 @@ async def _watch(step: Step) -> None:
     def is_stopped() -> bool:
         return bool(focus.working_on and focus.working_on.is_gone) or bool(with_new_dialogs())
 
+    if step.report.progress.awaits_target and not await tabs.changed.until(is_stopped, PROBE_DELAY):
+        tab = focus.current
+        if tab and not (step.report.progress.has_begun or tab.navigating):
+            await free_if_stuck(step, tab)
     while True:
         await tabs.changed.until(is_stopped, 2)
         if not (tab := focus.working_on):

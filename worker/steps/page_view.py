@@ -9,8 +9,8 @@ from ..sessions.seen import Before
 from ..snapshots import changes, outline
 from ..snapshots.changes import Change
 from ..snapshots.condensing import condensed
+from ..snapshots.lines import Line
 from ..snapshots.news import only_news
-from ..snapshots.outline import Line
 from ..snapshots.repeats import Shortened, Visit, without_repeats
 from ..snapshots.showing import shown_line, shown_lines, with_joined_rows
 from ..tabs.tab import Tab

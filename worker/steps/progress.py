@@ -56,6 +56,10 @@ class Progress:
     def has_begun(self) -> bool:
         return self.facts.input != "not_sent"
 
+    @property
+    def awaits_target(self) -> bool:
+        return issubclass(self._tool, _AIMED) and not self.has_begun
+
     def expect(self, tool: type[Tool], step: int | None = None) -> None:
         """This tool runs next: the call's own, or a step of its batch."""
         self._earlier_step_acted = self.has_begun

@@ -35,6 +35,21 @@ def _blocked_by_dialog(step: Step, tab: Tab) -> StepError:
     return StepError(Code.DIALOG_OPEN, "Nothing was done. {dialog}", dialog=dialog)
 
 
+def _checks_target_first(step: Step, tab: Tab) -> bool:
+    """That shows whether the page answers, and so saves a round trip. `interruptions.py` steps in if it does not."""
+    checkpoint = step.session.saver.checkpoint_of(tab)
+    has_work_before = tab.dialogs.prompt or checkpoint.is_due or checkpoint.has_waiting_pages or tab.write_guard.is_up
+    return step.report.progress.awaits_target and not has_work_before
+
+
+async def free_if_stuck(step: Step, tab: Tab) -> None:
+    answered = await first_of(tab.responds(silence_allowed(step)), tab.changed.until(lambda: tab.is_gone or tab.dialog))
+    if not answered and not tab.navigating:
+        await step.browser.ping()  # A frozen browser is not the page's fault.
+        if await tab.end_script():
+            step.session.events.add("script_ended")
+
+
 async def get_ready(step: Step, tool: Tool) -> None:
     session = step.session
     await session.reopener.recover()
@@ -47,11 +62,8 @@ async def get_ready(step: Step, tool: Tool) -> None:
     # Another tab's dialog blocks this one only if they share a process.
     if blocker and (blocker is tab or not await tab.responds(BLOCKED_BY_DIALOG)) and blocker.dialog:
         raise _blocked_by_dialog(step, blocker)
-    answered = await first_of(tab.responds(silence_allowed(step)), tab.changed.until(lambda: tab.is_gone or tab.dialog))
-    if not answered and not tab.navigating:
-        await step.browser.ping()  # A frozen browser is not the page's fault.
-        if await tab.end_script():
-            session.events.add("script_ended")
+    if not _checks_target_first(step, tab):
+        await free_if_stuck(step, tab)
     if tab.dialog:
         raise _blocked_by_dialog(step, tab)
     if tool.spec.sends_input and tab.dialogs.prompt and not tab.is_gone:

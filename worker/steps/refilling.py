@@ -12,7 +12,7 @@ from ...shared.replies.records import Phrase, phrase
 from ...shared.tools import Tool, browser
 from ..checkpoints.losses import holds, losses_of
 from ..page.drafts import PUT_BY_READER, Draft, Entry, FieldState
-from ..snapshots.outline import Line
+from ..snapshots.lines import Line
 from ..tabs.tab import Tab
 from ..tabs.view import Document
 from .step import Step

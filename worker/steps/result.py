@@ -19,8 +19,8 @@ from ...shared.replies.records import (
     phrase,
 )
 from ...shared.text import byte_size
+from ..snapshots.lines import Line
 from ..snapshots.matching import shows
-from ..snapshots.outline import Line
 from ..snapshots.showing import with_joined_rows
 from ..tabs.logs import ConsoleEntry
 from ..tabs.tab import Tab

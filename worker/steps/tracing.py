@@ -15,7 +15,7 @@ from ..page.records import Prepared
 from ..sessions.refs import as_ref
 from ..sessions.session import BrowsingSession
 from ..snapshots import effects
-from ..snapshots.outline import Line
+from ..snapshots.lines import Line, searchable
 from ..snapshots.surroundings import Surroundings
 from ..snapshots.targeting import describe
 from ..tabs.tab import Tab
@@ -48,8 +48,7 @@ def _typed_by(tool: Tool) -> Sequence[str | None]:
 
 
 def _line_of(lines: Sequence[Line], target: Target) -> int | None:
-    key = target.whole or target.key
-    return next((index for index, line in enumerate(lines) if line.key == key), None)
+    return searchable(lines).index_of(target.whole or target.key)
 
 
 def _state_in(lines: Sequence[Line], target: Target) -> str | None:

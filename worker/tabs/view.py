@@ -20,7 +20,8 @@ from ..page.drafts import Draft, DraftChanges
 from ..page.frames import FRAME_SECONDS, Frame, Frames
 from ..page.reader import Reader
 from ..page.records import DocumentGone, Look, Observation, Refusal, Script, StoredInFrame
-from ..snapshots.outline import Line, at_depth, note
+from ..snapshots.lines import Line, Lines
+from ..snapshots.outline import at_depth, note
 from .session_storage import SessionStorage
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ MOST_SHOWN_FRAMES = 100
 MOST_HIDDEN_FRAMES = 40
 FRAMES_AT_ONCE = 25
 FRAME_SETTLE_SECONDS = 1.0
+_FRAME_ROLES = ("iframe", "embed")
 _serials = itertools.count(1)
 
 
@@ -40,13 +42,14 @@ class Document:
     reader: Reader
     base: int = field(default_factory=lambda: next(_serials) * KEYS_PER_DOCUMENT)
     url: str = ""
-    lines: list[Line] = field(default_factory=list[Line])
+    lines: Lines = field(default_factory=Lines)
     version: int = 0
     storage_version: int = 0
     draft_version: int | None = None
     """None if its draft is not kept."""
     draft: Draft = field(default_factory=Draft)
     searched_markup: int = 0
+    is_due_afresh: bool = False
     parent: "Document | None" = None
     element_in_parent: int = 0
     frame_ids: dict[int, str | None] = field(default_factory=dict[int, str | None])
@@ -57,21 +60,27 @@ class Document:
     def look(self, settle: float | None, *, scrolled: bool = False, lazy: bool = False) -> Look:
         limit = None if settle is None else settle * 1000
         versions = (self.version, self.storage_version, self.draft_version)
-        return Look(*versions, limit, scrolled, lazy, self.reader.has_late_probe)
+        return Look(*versions, limit, scrolled, lazy, self.reader.has_late_probe, self.is_due_afresh)
 
     def absorb(self, seen: Observation) -> None:
         self.url = seen.url
         if not seen.outline:
             return
-        lines: list[Line] = []
-        for part in seen.outline.parts:
-            if len(part) == 2:
-                lines += self.lines[part[0] : part[0] + part[1]]
+        self.is_due_afresh = False
+        lines = Lines()
+        for size, parts in itertools.groupby(seen.outline.parts, len):
+            if size == 2:
+                for start, count in parts:
+                    lines.add_run(self.lines, start, start + count)
             else:
-                part[0] += self.base if part[0] > 0 else -self.base
-                lines.append(Line(*part))
+                lines.add(Line(id + self.base if id > 0 else id - self.base, *rest) for id, *rest in parts)
         self.lines, self.version = lines, seen.outline.version
         self.frame_ids = {element: self.frame_ids.get(element) for element in seen.outline.frames}
+        obstacle = seen.outline.obstacle or "none"
+        log.debug("Read %d elements for %d lines. Obstacle to reuse: %s", seen.outline.entered, len(lines), obstacle)
+
+    def forget_readings(self) -> None:
+        self.is_due_afresh = True
 
     def searched(self, markup: int) -> None:
         self.searched_markup = markup
@@ -98,15 +107,15 @@ class Document:
         self.element_in_parent = element
 
 
-def _masked(lines: list[Line], secrets: tuple[str, ...]) -> list[Line]:
+def _masked(lines: Lines, secrets: tuple[str, ...]) -> Lines:
     mask = Masker(Secrets(accounts=list(secrets))).page_text
     whole = "\n".join(f"{line.name}\n{line.states}\n{line.text}" for line in lines)
     if mask(whole) == whole:
         return lines
-    return [
+    return Lines(
         msgspec.structs.replace(line, name=mask(line.name), states=mask(line.states), text=mask(line.text))
         for line in lines
-    ]
+    )
 
 
 class View:
@@ -122,7 +131,7 @@ class View:
         self._shown: list[Document] = []
         self._turns = asyncio.Semaphore(FRAMES_AT_ONCE)
         self._concealed: Callable[[], tuple[str, ...]] = tuple
-        self.lines: list[Line] = []
+        self.lines = Lines()
         self.hides_secret = False
         self.title = ""
         self.focus = 0
@@ -143,12 +152,17 @@ class View:
             return []
         return [each for each in self._shown if each.frame.shows(each.reader)] if main is self.main else [main]
 
+    def forget_readings(self) -> None:
+        """The next reading reuses nothing, and so also sees what no page can, such as an extension's style sheet."""
+        for document in self._documents.values():
+            document.forget_readings()
+
     def holding(self, key: int) -> Document | None:
         base = key - key % KEYS_PER_DOCUMENT
         return next((document for document in self._documents.values() if document.base == base), None)
 
     def index_of(self, key: int) -> int | None:
-        return next((index for index, line in enumerate(self.lines) if line.key == key), None)
+        return self.lines.index_of(key)
 
     def may_read(self, url: str) -> bool:
         return not self._own_origin_only or origin_of(url) in ("", origin_of(self.main.url if self.main else ""))
@@ -157,7 +171,7 @@ class View:
         """From the next reading on, the lines themselves are masked, so that no search or cut finds a part of one."""
         self._concealed = secrets
 
-    def _show(self, lines: list[Line]) -> None:
+    def _show(self, lines: Lines) -> None:
         secrets = self._concealed()
         self.lines = _masked(lines, secrets) if secrets else lines
         self.hides_secret = bool(secrets) and self.lines != lines
@@ -280,17 +294,22 @@ class View:
         self._shown.append(document)
         return seen + await self._observe_frames(document, settle)
 
-    def _compose(self, document: Document) -> list[Line]:
+    def _compose(self, document: Document) -> Lines:
         if not document.inner:
             return document.lines
-        lines: list[Line] = []
-        for line in document.lines:
-            lines.append(line)
-            inner = document.inner.get(line.key)
+        own = document.lines
+        lines = Lines()
+        start = 0
+        for index in own.with_roles(_FRAME_ROLES):
+            holder = own[index]
+            inner = document.inner.get(holder.key)
+            lines.add_run(own, start, index + 1)
+            start = index + 1
             if isinstance(inner, Document):
-                lines += at_depth(self._compose(inner), line.depth + 1)
+                lines.add(at_depth(self._compose(inner), holder.depth + 1))
             elif inner:
-                lines.append(note(line.depth + 1, inner, -line.key))
+                lines.add([note(holder.depth + 1, inner, -holder.key)])
+        lines.add_run(own, start, len(own))
         return lines
 
     async def evaluate(

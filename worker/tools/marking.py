@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from ...shared.ignoring import ignoring
 from ..page.content import Box, Marks
 from ..page.records import DocumentGone
-from ..snapshots.outline import CONTROL, Line
+from ..snapshots.lines import Line
+from ..snapshots.outline import CONTROL
 from ..tabs.view import Document
 
 if TYPE_CHECKING:

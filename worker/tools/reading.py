@@ -14,8 +14,8 @@ from ...shared.tools.base import ElementTool
 from ..addresses import BLANK
 from ..errors import StepError
 from ..snapshots import outline
+from ..snapshots.lines import Line
 from ..snapshots.matching import best_matches
-from ..snapshots.outline import Line
 from ..snapshots.showing import as_element, shown_lines
 from ..steps.step import Step
 from ..steps.targets import Target
@@ -71,6 +71,7 @@ async def snapshot(step: Step, tool: browser.Snapshot) -> None:
     tab = await step.focus.tab_or_new()
     target = await scope_of(step, tool)
     seen = step.session.tabs.seen(tab)
+    tab.view.forget_readings()
     await (step.settler.settle(tab) if seen.lines is None else step.settler.look(tab))
     lines = await _lines_of(step, target) if target else tab.view.lines
     if not (tool.filename or (target and lines and lines[0].role == "combobox")):

@@ -21,7 +21,7 @@ from ...shared.tools import browser
 from ..errors import StepError
 from ..sessions.files import stamped
 from ..snapshots import outline
-from ..snapshots.outline import Line
+from ..snapshots.lines import Line
 from ..snapshots.showing import shown_lines
 from ..steps.step import Step
 from ..steps.targets import Target

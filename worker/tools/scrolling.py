@@ -10,7 +10,8 @@ from ..errors import StepError
 from ..page.content import Box, Scrolled, ScrollPlace
 from ..page.records import DocumentGone
 from ..snapshots import outline
-from ..snapshots.outline import RECORD, Line
+from ..snapshots.lines import Line
+from ..snapshots.outline import RECORD
 from ..snapshots.showing import shown_lines
 from ..steps.step import Step
 from ..tabs.tab import Tab

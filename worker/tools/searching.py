@@ -13,8 +13,8 @@ from ...shared.tools import browser
 from ..errors import StepError
 from ..page.records import DocumentGone
 from ..snapshots import excerpts, outline
+from ..snapshots.lines import Line
 from ..snapshots.matching import folded
-from ..snapshots.outline import Line
 from ..snapshots.showing import shown_lines
 from ..steps.patterns import SECONDS, compile_pattern
 from ..steps.step import Step

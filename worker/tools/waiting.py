@@ -12,8 +12,8 @@ from ...shared.replies.records import Phrase, phrase
 from ...shared.tools import browser
 from ..errors import StepError
 from ..page.records import DocumentGone, Refusal
+from ..snapshots.lines import Line
 from ..snapshots.matching import shows
-from ..snapshots.outline import Line
 from ..steps.step import Step
 from ..steps.targets import Target
 from ..tabs.tab import Tab

@@ -1,5 +1,6 @@
 // What can be told about a plain box from its shape: that it is one of several alike, takes drops, or scrolls.
 import { dom } from "./dom.js";
+import { checked } from "./doubts.js";
 import { hasHandler } from "./traits.js";
 
 /** @import { Sight } from "./sight.js" */
@@ -13,7 +14,7 @@ const firstTag = (element) => {
 };
 
 /** @type {(element: Element) => boolean} */
-export const hasTwin = (element) => {
+const standsBesideTwin = (element) => {
   const isAlike = (/** @type {Element | null} */ other) =>
     other !== null &&
     dom.localName(other) === dom.localName(element) &&
@@ -22,6 +23,9 @@ export const hasTwin = (element) => {
     dom.classList(other)[0] === dom.classList(element)[0];
   return isAlike(dom.previousElementSibling(element)) || isAlike(dom.nextElementSibling(element));
 };
+
+/** @type {(element: Element) => boolean} */
+export const hasTwin = (element) => checked(() => standsBesideTwin(element), element);
 
 /** @type {(element: Element) => boolean} An empty box is worth a ref if something may be dropped on it. */
 export const isDropZone = (element) =>
@@ -46,11 +50,14 @@ const isVirtual = (element) => {
   return seen > 2 && seen < MOST_TEXTS && bottom - top < dom.scrollHeight(element) / 2;
 };
 
-/** @type {(sight: Sight) => string} */
-export const scrollState = ({ element, overflow }) => {
-  if (overflow === "visible" || overflow === "clip") return "";
+/** @type {(element: Element, overflow: string) => string} */
+const measureScrolling = (element, overflow) => {
   const height = dom.clientHeight(element);
   if (dom.scrollHeight(element) <= height + 4) return "";
   if (height > 0 && dom.scrollHeight(element) > 2 * height && isVirtual(element)) return " [virtual]";
   return overflow === "hidden" ? "" : " [scrollable]";
 };
+
+/** @type {(sight: Sight) => string} */
+export const scrollState = ({ element, overflow }) =>
+  overflow === "visible" || overflow === "clip" ? "" : checked(() => measureScrolling(element, overflow));

@@ -1,5 +1,6 @@
 // Reading a node that may be a form. In every world, a form's fields hide its own properties: with
 // `<input name=firstChild>`, `form.firstChild` is that input. So `dom.firstChild(node)` asks the prototype.
+import { doubt } from "./doubts.js";
 
 const NAMES = /** @type {const} */ ([
   "ariaActiveDescendantElement", "ariaDescribedByElements", "ariaErrorMessageElements", "ariaLabelledByElements",
@@ -16,6 +17,15 @@ const NAMES = /** @type {const} */ ([
  *   ? (node: Node, ...values: Values) => Result : (node: Node) => HTMLElement[Name]}} Accessors
  */
 
+/** These depend on the layout, or on another part of the page. */
+const DOUBTFUL = /^(aria|client|scrollHeight|innerText|getBoundingClientRect|getClientRects)/;
+
+/** @type {(read: (node: Node) => unknown) => (node: Node) => unknown} */
+const inDoubt = (read) => (node) => {
+  doubt();
+  return read(node);
+};
+
 /** @param {string} name */
 function accessor(name) {
   for (const { prototype } of [EventTarget, Node, Element]) {
@@ -31,7 +41,7 @@ function accessor(name) {
   };
 }
 
-export const dom = /** @type {Accessors} */ (Object.fromEntries(NAMES.map((name) => [name, accessor(name)])));
+export const dom = /** @type {Accessors} */ (Object.fromEntries(NAMES.map((name) => [name, DOUBTFUL.test(name) ? inDoubt(accessor(name)) : accessor(name)])));
 
 // `instanceof` costs next to nothing, but fails for a node that has been moved here from another frame.
 

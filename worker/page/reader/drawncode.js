@@ -1,5 +1,6 @@
 // The lines of code that an editor draws for its key sink. They are that field's value, and get no lines of their own.
 import { dom, is, styleOf } from "./dom.js";
+import { undoubted } from "./doubts.js";
 import { findAncestor, parentOf } from "./flat.js";
 import { isTerminal, keySinks, sinkBehind, surfaceOfSink } from "./keysinks.js";
 import { perReading } from "./memo.js";
@@ -15,7 +16,9 @@ import { perReading } from "./memo.js";
 const MOST_TEXTS = 10_000;
 
 /** @type {(key: null) => Map<Element, Element>} */
-const sinksBySurface = perReading(() => new Map(keySinks(null).filter((sink) => !isTerminal(sink)).map((sink) => [surfaceOfSink(sink), sink])));
+const sinksBySurface = undoubted(
+  perReading(() => new Map(keySinks(null).filter((sink) => !isTerminal(sink)).map((sink) => [surfaceOfSink(sink), sink]))),
+);
 
 /** @type {(element: Element) => boolean} */
 const isVisible = (element) => Boolean(dom.checkVisibility(element, { visibilityProperty: true }));

@@ -84,7 +84,7 @@ const fillFromChildren = (node, { element, tag, aria, attributes }) => {
     node.text = node.children.splice(0).map((line) => line.text).join("\n");
   }
   const [only] = node.children;
-  if (node.children.length === 1 && isBareWrapper(only)) node.children = only.text ? [{ ...only, role: "text" }] : only.children;
+  if (node.children.length === 1 && isBareWrapper(only)) node.children = only.text ? [{ ...only, role: "text", flat: null }] : [...only.children];
   if (NAMED_BY_CONTENT.has(node.role)) nameByContent(node);
   const hasValue = aria.valuenow !== undefined || aria.valuetext !== undefined;
   if (hasValue) node.text = valueOf(element, aria);

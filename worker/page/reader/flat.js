@@ -1,5 +1,6 @@
 // The flat tree: the DOM as it is drawn, through shadow roots and slots.
 import { dom, is, isElement } from "./dom.js";
+import { doubt } from "./doubts.js";
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
@@ -53,7 +54,10 @@ export const childrenOf = (element, tag) => {
   const assigned = tag === "slot" && is(element, "slot") ? element.assignedNodes() : [];
   if (assigned.length) return assigned;
   const shadow = shadowOf(element);
-  if (shadow) addShadowRoot(shadow);
+  if (shadow) {
+    addShadowRoot(shadow);
+    doubt(); // Neither its changes nor its style sheets are followed.
+  }
   const children = [];
   for (let node = dom.firstChild(shadow ?? element); node; node = dom.nextSibling(node)) children.push(node);
   return children;

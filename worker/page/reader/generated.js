@@ -1,6 +1,7 @@
 // The text that CSS draws: `::before`, `::after` and list markers.
 import { counterValues, formatCounter, itemNumbers } from "./counters.js";
 import { dom } from "./dom.js";
+import { checked } from "./doubts.js";
 import { mayHaveGeneratedText } from "./stylesheets.js";
 import { words } from "./text.js";
 
@@ -60,5 +61,5 @@ export const markerOf = (item, style) => {
   const list = dom.parentElement(item);
   if (kind.startsWith('"')) return unquote(kind).trim();
   if (!list || !formatCounter(1, kind)) return "";
-  return formatCounter(itemNumbers(list).get(item) ?? 1, kind);
+  return formatCounter(checked(() => itemNumbers(list).get(item), item) ?? 1, kind);
 };

@@ -1,5 +1,6 @@
 // Code editors and terminals draw their own text, and take the keys through an element that shows none: a key sink.
 import { dom, is, styleOf } from "./dom.js";
+import { undoubted } from "./doubts.js";
 import { findAncestor, parentOf, queryEverywhere } from "./flat.js";
 import { perReading } from "./memo.js";
 
@@ -41,10 +42,12 @@ export const surfaceOfSink = (sink) => {
 export const keySinks = perReading(() => queryEverywhere('textarea, [role="textbox"]').filter(isKeySink));
 
 /** @type {(key: null) => Map<Element, Element>} */
-const cutAwaySinks = perReading(() => {
+const findCutAwaySinks = () => {
   const sinks = keySinks(null).filter((sink) => is(sink, "textarea") && isCutAway(sink));
   return new Map(sinks.map((sink) => [surfaceOfSink(sink), sink]));
-});
+};
+
+const cutAwaySinks = undoubted(perReading(findCutAwaySinks));
 
 /** @type {(surface: Element) => Element | undefined} A sink that is cut away has no line, so its surface stands for it. */
 export const sinkBehind = (surface) => cutAwaySinks(null).get(surface);

@@ -1,6 +1,7 @@
 // An element's accessible name and description, computed as Chromium does.
 import { ariaOf, isAriaHidden } from "./aria.js";
 import { dom, is, isElement, isField, isText, rootOf, styleOf } from "./dom.js";
+import { doubt, undoubted } from "./doubts.js";
 import { childrenOf, findAncestor } from "./flat.js";
 import { generatedText } from "./generated.js";
 import { sinkBehind } from "./keysinks.js";
@@ -32,13 +33,15 @@ const CONTAINERS = words(
 const DEFAULT_LABELS = new Map(Object.entries({ submit: "Submit", image: "Submit", reset: "Reset", file: "Choose File" }));
 
 /** @type {(root: Document | ShadowRoot) => Map<Element, HTMLLabelElement[]>} `element.labels` would search the tree for each. */
-const labelIndex = perReading((root) => {
+const indexLabels = (root) => {
   const index = new Map();
   for (const label of root.querySelectorAll("label")) {
     if (label.control) index.set(label.control, [...(index.get(label.control) ?? []), label]);
   }
   return index;
-});
+};
+
+export const labelIndex = undoubted(perReading(indexLabels));
 
 /** @type {(element: Element, tag?: string) => HTMLLabelElement[]} */
 export const labelsOf = (element, tag = dom.localName(element)) =>
@@ -69,6 +72,7 @@ const contentText = (element, tag, traversal) => {
 
 /** @type {(element: Element, role: string, aria: Aria) => string | null} Of a field that stands in another's name. */
 const embeddedValue = (element, role, aria) => {
+  if (isField(element)) doubt();
   if (isSecret(element)) return null;
   if (is(element, "input")) return isButtonInput(element) || isToggle(element) ? null : valueOf(element, aria) || null;
   if (isField(element) || RANGES.has(role)) return valueOf(element, aria) || null;

@@ -3,6 +3,7 @@ import { isElement, isField } from "./dom.js";
 import { NAMED_BY_CONTENT } from "./roles.js";
 import { clip, words } from "./text.js";
 
+/** @import { Flat } from "./outline.js" */
 /**
  * @typedef {object} TreeNode
  * @property {Element | Text | null} source Null for a property, such as a link's address.
@@ -13,13 +14,14 @@ import { clip, words } from "./text.js";
  * @property {TreeNode[]} children
  * @property {boolean} control
  * @property {boolean} repeated It is one record of a list.
+ * @property {Flat | null} flat Only a node that is reused has it from the start.
  */
 
 export const RECORD_ROLES = words("row listitem option treeitem article");
 
 /** @type {(source: Element | Text | null, role: string, name?: string, text?: string) => TreeNode} */
 export const makeNode = (source, role, name = "", text = "") => ({
-  source, role, name, states: "", text, children: [], control: false, repeated: false,
+  source, role, name, states: "", text, children: [], control: false, repeated: false, flat: null,
 });
 
 /** @type {(role: string, text: string) => TreeNode} */

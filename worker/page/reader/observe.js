@@ -7,6 +7,7 @@ import { takeValidationMessages } from "./fields.js";
 import { focusedElement, queryEverywhere } from "./flat.js";
 import { takeMiss } from "./guard.js";
 import { identityOf, readAsResultOf } from "./identity.js";
+import { spoilAll } from "./kept.js";
 import { outline, reportedVersion } from "./outline.js";
 import { probe } from "./probe.js";
 import { AFTERMATH, currentReport, hasShownEffect, settle } from "./settle.js";
@@ -22,6 +23,7 @@ import { parsedMarkup } from "./traits.js";
  * @property {boolean} scrolled
  * @property {boolean} lazy Whether the outline may be left out if the DOM has not changed.
  * @property {boolean} late Whether the probe came after the page's own scripts.
+ * @property {boolean} afresh Whether nothing of an earlier reading may be reused.
  */
 
 const MOST_CUSTOM_CONTROLS = 40;
@@ -59,6 +61,7 @@ function reaction() {
 const look = (request, pending, missed) => {
   const isCurrent = request.lazy && !mayHaveChanged() && request.outline === reportedVersion();
   const hasNewFields = request.draft !== null && noteEdits();
+  if (request.afresh) spoilAll();
   const lines = isCurrent ? null : outline(request.outline);
   noteOutline();
   if (request.limit !== null) readAsResultOf(null);

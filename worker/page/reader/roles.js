@@ -1,6 +1,7 @@
 // An element's role.
 import { ariaOf } from "./aria.js";
 import { HTML, dom, is } from "./dom.js";
+import { checked } from "./doubts.js";
 import { findAncestor, parentOf } from "./flat.js";
 import { sinkBehind } from "./keysinks.js";
 import { perReading } from "./memo.js";
@@ -110,7 +111,7 @@ const nativeRole = (element, tag, aria, attributes) => {
     case "svg":
       return dom.querySelector(element, ":scope > title") || isNamed() ? "img" : "";
     case "th":
-      return is(element, "th") ? headerRole(element) : "";
+      return is(element, "th") ? checked(() => headerRole(element), element) : "";
     case "summary":
       return dom.matches(element, "details > summary:first-of-type") ? "button" : "";
     case "section":

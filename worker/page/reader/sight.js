@@ -2,6 +2,7 @@
 // The snapshot and Markdown both go by this.
 import { ariaOf, isAriaHidden } from "./aria.js";
 import { dom, is, isElement, isField, styleOf } from "./dom.js";
+import { checked } from "./doubts.js";
 import { childrenOf, findAncestor, focusedElement, generatedIn, isWithin, parentOf, queryEverywhere } from "./flat.js";
 import { generatedText } from "./generated.js";
 import { perReading } from "./memo.js";
@@ -126,16 +127,16 @@ export const sightOf = (element, outer) => {
   const isBox = !inline && !unboxed && !display.startsWith("table-");
 
   const ariaHidden = isAriaHidden(aria);
-  if (ariaHidden && (unboxed || isTuckedAway(element, style) || liesBehindDialog(element))) return null;
+  if (ariaHidden && (unboxed || checked(() => isTuckedAway(element, style) || liesBehindDialog(element)))) return null;
   if (isBox && (style.interactivity === "inert" || isOutOfReach(element, style))) return null;
-  const fades = style.opacity === "0" && staysTransparent(element, style);
+  const fades = style.opacity === "0" && checked(() => staysTransparent(element, style));
   if (fades && style.pointerEvents === "none") return null;
 
   let clip = outer?.clip ? inheritedClip(element, style, outer.clip) : "";
   const visible = !clip && style.visibility === "visible";
   // The root's and the body's overflow is the viewport's.
   const overflow = isBox && tag !== "html" && tag !== "body" ? style.overflowY : "visible";
-  if (overflow !== "visible" && hasNoRoom(element, style)) clip = holdsAbsolutes(style) ? "all-but-fixed" : clip || "in-flow";
+  if (overflow !== "visible" && checked(() => hasNoRoom(element, style))) clip = holdsAbsolutes(style) ? "all-but-fixed" : clip || "in-flow";
   const shift = inline || tag === "sup" || tag === "sub" ? shiftOf(tag, style) || (outer?.shift ?? "") : "";
   const faded = fades || Boolean(outer?.faded);
   return { element, tag, attributes, aria, style, display, inline, visible, faded, ariaHidden: ariaHidden || Boolean(outer?.ariaHidden), overflow, clip, unboxed, shift };

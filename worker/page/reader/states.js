@@ -1,6 +1,7 @@
 // An element's states, as they stand in its line: ` [name]`, ` [name=word]` or ` [name="text"]`.
 import { ariaOf, hasAria, isOn, token } from "./aria.js";
 import { dom, is, isField, rootOf } from "./dom.js";
+import { checked, doubt, undoubted } from "./doubts.js";
 import { findAncestor, focusedElement } from "./flat.js";
 import { drawsOnlyLinesInView, isTerminal } from "./keysinks.js";
 import { perReading } from "./memo.js";
@@ -58,23 +59,26 @@ export const checkedState = (element, aria = ariaOf(element)) => {
 };
 
 /** @type {(root: Document | ShadowRoot) => Set<Element | null>} */
-const activeOptions = perReading((root) => {
+const findActiveOptions = (root) => {
   const focused = focusedElement();
   const owners = [...root.querySelectorAll("[aria-activedescendant]"), ...(focused ? [focused] : [])];
   return new Set(owners.map((owner) => dom.ariaActiveDescendantElement(owner)));
-});
+};
+
+export const activeOptions = undoubted(perReading(findActiveOptions));
 
 /** @type {(element: Element, tag: string, aria: Aria, role: string) => string} */
 const choiceStates = (element, tag, aria, role) => {
   let states = "";
-  const checked = tag === "input" || CHECKABLE.has(role) ? checkedState(element, aria) : "false";
-  if (checked === "true" || (checked === "mixed" && !TWO_STATES.has(role))) states += checked === "mixed" ? " [checked=mixed]" : " [checked]";
+  const mark = tag === "input" || CHECKABLE.has(role) ? checkedState(element, aria) : "false";
+  if (mark === "true" || (mark === "mixed" && !TWO_STATES.has(role))) states += mark === "mixed" ? " [checked=mixed]" : " [checked]";
   if (isOn(aria.pressed) && role === "button") states += token(aria.pressed) === "mixed" ? " [pressed=mixed]" : " [pressed]";
   if (is(element, "option") ? element.selected : isOn(aria.selected) && SELECTABLE.has(role)) states += " [selected]";
   // A radio button cannot be folded again, and Chromium passes over the attribute there.
   const expanded = tag === "summary" ? String(dom.matches(element, "details[open] > *")) : role !== "radio" && token(aria.expanded);
   if (expanded) states += expanded === "false" ? " [collapsed]" : " [expanded]";
-  else if (tag === "button" && is(element, "button")) {
+  else if (tag === "button" && is(element, "button") && dom.matches(element, "[popovertarget], [commandfor]")) {
+    doubt();
     const popover = element.popoverTargetElement ?? element.commandForElement;
     if (popover && dom.hasAttribute(popover, "popover")) states += dom.matches(popover, ":popover-open") ? " [expanded]" : " [collapsed]";
   }
@@ -87,7 +91,7 @@ const invalidState = (element, aria) => {
   // A required field that is merely not filled in yet is not marked, until the browser itself would mark it.
   const failsCheck = field
     ? !field.validity.valueMissing || field.validity.customError || field.matches(":user-invalid")
-    : dom.localName(element).includes("-") && dom.matches(element, ":invalid");
+    : dom.localName(element).includes("-") && checked(() => dom.matches(element, ":invalid"));
   if (token(aria.invalid) ? !isOn(aria.invalid) : !failsCheck) return "";
   const message = errorMessageOf(element) || (field && !isSecret(field) ? field.validationMessage : "");
   return message ? ` [invalid=${quote(message, LONGEST_MESSAGE)}]` : " [invalid]";

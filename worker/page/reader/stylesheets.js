@@ -1,6 +1,7 @@
 // Which elements the style sheets may give a `::before` or `::after` with text. Asking every element would double
 // the time of a reading.
 import { dom, rootOf } from "./dom.js";
+import { undoubted } from "./doubts.js";
 import { hasShadowRoots, shadowOf } from "./flat.js";
 import { perReading } from "./memo.js";
 
@@ -20,7 +21,7 @@ const scanned = new WeakMap();
 let outreaching = false;
 
 /** @type {(text: string, separator: RegExp) => string[]} Outside of brackets, strings and escapes. */
-const splitSelector = (text, separator) => {
+export const splitSelector = (text, separator) => {
   const parts = [""];
   let depth = 0;
   for (const [piece] of text.matchAll(/\\[\da-f]{1,6} ?|\\.|"(?:\\.|[^"])*"|./gis)) {
@@ -77,7 +78,7 @@ const subjectsOfSheet = (sheet) => {
 };
 
 /** @type {(root: Document | ShadowRoot) => (element: Element) => boolean} */
-const testFor = perReading((root) => {
+const makeTest = (root) => {
   const all = [...(root.styleSheets ?? []), ...(root.adoptedStyleSheets ?? [])].flatMap(subjectsOfSheet);
   if (all.some((subjects) => subjects.anything)) {
     outreaching = true;
@@ -96,7 +97,9 @@ const testFor = perReading((root) => {
     if (!verdicts.has(classes)) verdicts.set(classes, classes.split(/\s+/).some((name) => classSets.some((set) => set.has(name))));
     return verdicts.get(classes) === true;
   };
-});
+};
+
+const testFor = undoubted(perReading(makeTest));
 
 /** @type {(element: Element) => boolean} */
 export const mayHaveGeneratedText = (element) => {

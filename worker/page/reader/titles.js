@@ -41,9 +41,19 @@ export const titlesOver = (element) => {
   return state.open;
 };
 
+let noted = 0;
+/** It grows with each title that a reading meets. */
+export const titleCount = () => noted;
+
+/** @type {(some: Title[], others: Title[]) => boolean} */
+export const areSameTitles = (some, others) =>
+  some.length === others.length &&
+  some.every(({ element, text, source }, index) => element === others[index].element && text === others[index].text && source === others[index].source);
+
 /** @type {(node: TreeNode, element: Element) => void} */
 export const noteTitle = ({ role, name, states }, element) => {
   if (!name || (role !== "heading" && !PANES.has(role))) return;
+  noted++;
   const level = role === "heading" ? Number(/\[level=(\d+)/.exec(states)?.[1] ?? 2) : 0;
   const scope = level ? scopeOf(element) : element;
   const outer = titlesOver(element).filter((title) => !level || title.level < level || title.scope !== scope);

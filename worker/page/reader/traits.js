@@ -1,6 +1,8 @@
 // What the reader has been told about elements, since its own world cannot see it.
 import { dom } from "./dom.js";
+import { checked } from "./doubts.js";
 import { addShadowRoot } from "./flat.js";
+import { spoilAround } from "./kept.js";
 import { perReading } from "./memo.js";
 import { probe } from "./probe.js";
 
@@ -15,6 +17,7 @@ export function catchUpWithProbe() {
     else if (trait === "markup") markupVersion++;
     else if (present) handlers[trait].add(node);
     else handlers[trait].delete(node);
+    spoilAround(node);
   }
 }
 
@@ -28,7 +31,10 @@ export const hasHandler = (element, name, attributes) =>
 const internalsFromProbe = perReading(() => probe.internals());
 
 /** @type {(element: Element) => Record<string, string> | undefined} The ARIA properties of its `ElementInternals`. */
-export const internalsOf = (element) => internalsFromProbe(null).get(element) ?? internalsFromBrowser.get(element);
+export const internalsOf = (element) => {
+  const text = checked(() => JSON.stringify(internalsFromProbe(null).get(element) ?? internalsFromBrowser.get(element)));
+  return text && JSON.parse(text);
+};
 
 /** @type {(element: Element, properties: Record<string, string>) => void} For an element that is older than the probe. */
 export const setInternals = (element, properties) => void internalsFromBrowser.set(element, properties);

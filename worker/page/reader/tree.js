@@ -1,8 +1,11 @@
 // Walks the page into a tree of what a person can perceive. A node's children are nodes and runs of text.
 import { dom, is, isElement, isText, rootOf } from "./dom.js";
+import { doubt, gatherChecksIn } from "./doubts.js";
 import { codeDrawnIn, numberBeside, textOfCode } from "./drawncode.js";
 import { finishNode } from "./finish.js";
+import { shadowOf } from "./flat.js";
 import { markerOf } from "./generated.js";
+import { endReading, validSince } from "./kept.js";
 import { LEAF_TAGS, fillLeaf, isLargerThan, showsFallback, unboxedNode } from "./leaves.js";
 import { forgetReading, perReading } from "./memo.js";
 import { nameOf, readText, statedName } from "./names.js";
@@ -11,11 +14,13 @@ import { isPdf } from "./pdf.js";
 import { Prose } from "./prose.js";
 import { CONTROLS, NAMED_BY_CONTENT, isEditor, isToggle, roleOf } from "./roles.js";
 import { isShown, partsOf, showsText, sightOf, visibleRoots } from "./sight.js";
+import { catchUpWithPage } from "./staleness.js";
 import { disablesContent, state, statesOf } from "./states.js";
-import { essence, withoutMarks } from "./text.js";
+import { essence, withoutMarks, words } from "./text.js";
 import { catchUpWithProbe, hasHandler } from "./traits.js";
 
 /** @import { DrawnCode } from "./drawncode.js" */
+/** @import { Keeper, Start } from "./kept.js" */
 /** @import { TreeNode } from "./nodes.js" */
 /** @import { Sight } from "./sight.js" */
 
@@ -23,6 +28,8 @@ import { catchUpWithProbe, hasHandler } from "./traits.js";
 const DEEPEST_CONTAINER = 60;
 const DEEPEST_CLICKABLE = 80;
 const DEEPEST_NODE = 100;
+/** They have states that no attribute shows, or depend on another element. */
+const NEVER_KEPT = new Set([...LEAF_TAGS, ...words("option label caption object canvas")].filter((tag) => tag !== "img"));
 
 /** Gathers the children of one node. */
 class Children {
@@ -67,7 +74,18 @@ class Children {
  * @property {number} depth
  * @property {DrawnCode | null} code That of the editor which it lies in.
  * @property {boolean} inValue Its text is shown as that editor's value.
+ * @property {number} since The oldest reading that holds for what is in it.
+ * @property {Start | null} start Null if it is not to be kept.
+ * @property {string} setting What its children take over from it, once that has been asked for.
  */
+
+/** @type {(visit: Visit) => string} */
+const settingIn = (visit) => {
+  const { sight, pointer, disabled, depth, children } = visit;
+  const isUnboxed = sight.unboxed || sight.tag === "canvas";
+  visit.setting ||= `${+pointer}${+disabled}${+sight.faded}${+sight.ariaHidden}${+isUnboxed} ${sight.clip} ${sight.shift} ${depth} ${children.spoken}`;
+  return visit.setting;
+};
 
 /** @type {(control: Element) => string} */
 const spokenName = perReading((control) => essence(nameOf(control)));
@@ -101,15 +119,22 @@ class Walk {
   /** @type {Set<Element>} */
   lined = new Set();
 
-  /** @param {Set<Element>} unlined Controls that have a box, but are known to get no line. */
-  constructor(unlined) {
+  /** How many elements it has read, as opposed to reused. */
+  entered = 0;
+
+  /**
+   * @param {Set<Element>} unlined Controls that have a box, but are known to get no line.
+   * @param {Keeper | null} keeper
+   */
+  constructor(unlined, keeper) {
     this.unlined = unlined;
+    this.keeper = keeper;
   }
 
   /** @param {Element} root @param {TreeNode[]} nodes */
   run(root, nodes) {
     const children = new Children(nodes);
-    const first = this.#enter(root, null, children);
+    const first = this.#reuseOrEnter(root, null, children);
     const stack = first ? [first] : [];
     while (stack.length) {
       const visit = stack[stack.length - 1];
@@ -118,7 +143,7 @@ class Walk {
         stack.pop();
         this.#leave(visit, stack.at(-1)?.children ?? children);
       } else if (isElement(part)) {
-        const inner = this.#enter(part, visit, visit.children);
+        const inner = this.#reuseOrEnter(part, visit, visit.children);
         if (inner) stack.push(inner);
       } else if (isText(part) && showsText(visit.sight) && !visit.inValue) {
         visit.children.addText(part, visit.sight);
@@ -128,10 +153,35 @@ class Walk {
   }
 
   /** @type {(element: Element, outer: Visit | null, siblings: Children) => Visit | null} Null if it has no parts to walk. */
+  #reuseOrEnter(element, outer, siblings) {
+    const { keeper } = this;
+    if (!keeper) return this.#enter(element, outer, siblings);
+    const since = validSince(element, outer?.since ?? 0);
+    const setting = outer ? settingIn(outer) : "";
+    const nodes = keeper.reuse(element, since, setting);
+    if (nodes) {
+      siblings.endText();
+      for (const node of nodes) siblings.nodes.push(node);
+      return null;
+    }
+    const start = since < Infinity ? keeper.start(setting) : null;
+    const isHost = shadowOf(element) !== undefined;
+    if (isHost || keeper.unsteady.has(element)) doubt();
+    const visit = this.#enter(element, outer, siblings);
+    if (!visit) return null;
+    visit.start = start;
+    // The styles in a shadow root, and the lines of an editor, are not followed.
+    visit.since = isHost || visit.code ? Infinity : since;
+    return visit;
+  }
+
+  /** @type {(element: Element, outer: Visit | null, siblings: Children) => Visit | null} */
   #enter(element, outer, siblings) {
+    this.entered++;
     const sight = sightOf(element, outer?.sight ?? null);
     if (!sight) return null;
     const { tag, aria, attributes } = sight;
+    if (NEVER_KEPT.has(tag) || attributes.includes("usemap")) doubt();
     if (tag === "br") {
       siblings.addBreak(sight);
       return null;
@@ -142,7 +192,7 @@ class Walk {
     const code = (sight.inline ? null : this.#codeIn(element)) ?? outer?.code ?? null;
     const inValue = code !== null && (Boolean(outer?.inValue) || code.lines.includes(element) || code.numbers.includes(element));
     /** @type {Visit} */
-    const visit = { sight, parts: [], next: 0, node: null, children: siblings, outerSpoken: siblings.spoken, pointer, disabled, depth, code, inValue };
+    const visit = { sight, parts: [], next: 0, node: null, children: siblings, outerSpoken: siblings.spoken, pointer, disabled, depth, code, inValue, since: 0, start: null, setting: "" };
 
     const control = tag === "label" && is(element, "label") ? element.control : null;
     const labels = control !== null && this.#enterLabel(control, visit);
@@ -245,34 +295,50 @@ class Walk {
   }
 
   /** @type {(visit: Visit, siblings: Children) => void} */
-  #leave({ sight, node, children, outerSpoken, code }, siblings) {
+  #leave({ sight, node, children, outerSpoken, code, start }, siblings) {
     if (node || !sight.inline || children.spoken !== outerSpoken) children.endText();
     siblings.spoken = outerSpoken;
     if (!node) return;
     if (node.role !== "generic" && this.lined.has(sight.element)) return;
     if (node.role !== "generic" && (node.control || node.name)) this.lined.add(sight.element);
     const holdsCode = code?.field === sight.element && code.lines.length > 0;
-    for (const finished of holdsCode ? finishEditor(node, sight, code) : finishNode(node, sight)) siblings.nodes.push(finished);
+    const finished = holdsCode ? finishEditor(node, sight, code) : finishNode(node, sight);
+    for (const each of finished) siblings.nodes.push(each);
+    if (start) this.keeper?.keep(sight.element, start, finished);
   }
 }
 
-/** @returns {TreeNode} */
+/** @typedef {{root: TreeNode, entered: number, obstacle: string}} Tree `obstacle` is why nothing is kept of it. */
+
+/** @returns {Tree} */
 export function buildTree() {
   forgetReading();
   catchUpWithProbe();
   if (isPdf()) {
     const pdf = { ...makeNode(document.documentElement, "document", "PDF"), states: " [pdf]" };
-    return { ...makeNode(null, ""), children: [pdf] };
+    return { root: { ...makeNode(null, ""), children: [pdf] }, entered: 1, obstacle: "a PDF" };
   }
+  const { keeper, obstacle } = catchUpWithPage();
+  gatherChecksIn(keeper?.checks ?? null);
+  try {
+    return { ...walkPage(keeper), obstacle };
+  } finally {
+    gatherChecksIn(null);
+    endReading();
+  }
+}
+
+/** @param {Keeper | null} keeper */
+function walkPage(keeper) {
   /** @type {Set<Element>} */
   const unlined = new Set();
   for (;;) {
     const root = makeNode(null, "");
-    const walk = new Walk(unlined);
+    const walk = new Walk(unlined, keeper);
     for (const element of visibleRoots()) walk.run(element, root.children);
     // A label comes before its control, and may have given up its text for a line that never came.
     const missing = [...walk.labelled].filter((control) => !walk.lined.has(control) && !unlined.has(control));
-    if (!missing.length) return root;
+    if (!missing.length) return { root, entered: walk.entered };
     for (const control of missing) unlined.add(control);
   }
 }
