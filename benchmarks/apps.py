@@ -21,11 +21,12 @@ from servers import Browserfleet, PlaywrightMcp
 from tasks import apps
 from tasks.agents import OurAgent, PeerAgent
 from tasks.judge import App, Judge, Outcome, Verdict
-from tasks.scores import Score, report
+from tasks.scores import Score, report, report_readings
 from tasks.witness import Witness
 
 NAMES = [module.name for module in pkgutil.iter_modules(apps.__path__)]
 BLANK = "data:text/html,blank"
+READINGS: list[tuple[int, int, str]] = []
 
 
 async def stop(server: PlaywrightMcp) -> None:
@@ -45,9 +46,11 @@ async def run_task(app: App, label: str, browser: str, verbose: bool) -> list[Ou
         witness = Witness(browser, folder)
         if label == OURS:
             server = Browserfleet(label, str(witness.executable), "--viewport-size", "1280x720")
+            stack.push_async_callback(stop, await server.start(log_level="debug"))
+            stack.callback(lambda: READINGS.extend(server.bed.readings()))
         else:
             server = PlaywrightMcp(label, str(witness.executable))
-        stack.push_async_callback(stop, await server.start())
+            stack.push_async_callback(stop, await server.start())
         await server.line.call("browser_navigate", url=BLANK)
         await witness.attach(BLANK)
         stack.push_async_callback(witness.close)
@@ -87,6 +90,7 @@ def main(names: tuple[str, ...], no_peer: bool, verbose: bool, browser: str | No
     browser = browser or find_browser(os.environ["PATH"])
     scores = asyncio.run(measure(list(names or NAMES), not no_peer, browser, verbose))
     print(report(scores))
+    print(report_readings(READINGS))
     sys.exit(any(score.count(Verdict.RIGHT) < len(score.ours) for score in scores))
 
 

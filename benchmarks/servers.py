@@ -156,10 +156,10 @@ class AgentBrowser(Server):
 class Browserfleet(PlaywrightMcp):
     """With no `browser`, it makes its own choice of build."""
 
-    async def start(self, beside=None):
+    async def start(self, beside=None, **config):
         """`beside` is a client whose supervisor this one shares."""
         self.folder = Path(tempfile.mkdtemp(prefix="ours-")).resolve()
-        self.bed, self._guest = beside.bed if beside else Bed(self.folder), bool(beside)
+        self.bed, self._guest = beside.bed if beside else Bed(self.folder, **config), bool(beside)
         self.line = await Line().open(self.command(), self.folder, self.bed.environment)
         return self
 

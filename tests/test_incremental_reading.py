@@ -114,13 +114,6 @@ def cards(chance, count=70):
       <dialog id=ask><p>Sure?</p></dialog><script>{SCRIPT}</script>"""
 
 
-def readings(bed):
-    """How many elements each has read, and what kept it from reusing any."""
-    (log,) = bed.home.logs.glob("worker-*.log")
-    found = re.findall(r"Read (\d+) elements for \d+ lines. Obstacle to reuse: (.*)", log.read_text())
-    return [(int(count), obstacle) for count, obstacle in found]
-
-
 @pytest.fixture
 async def reader(bed):
     bed.configure(log_level="debug")
@@ -152,7 +145,7 @@ async def test_random_changes_are_read_as_a_whole_reading_has_them(bed, reader, 
         incremental = (await reader.observe()).text
         await reader.snapshot(depth=0)
         assert incremental.splitlines() == (await reader.observe()).text.splitlines(), made
-    counts = [count for count, obstacle in readings(bed) if obstacle == "none"]
+    counts = [count for count, _, obstacle in bed.readings() if obstacle == "none"]
     assert sum(count < max(counts) * 0.8 for count in counts) > len(counts) / 2
 
 
@@ -160,7 +153,7 @@ async def test_a_click_in_a_long_table_reads_its_row(bed, reader, site):
     rows = "".join(f"<tr><td>{n}<td><button onclick=\"this.after('Paid')\">Pay {n}</button>" for n in range(400))
     await reader.go(site.page(f"<style>tr:hover td {{ text-decoration: underline }}</style><table>{rows}</table>"))
     await reader.click(element="Pay 200")
-    count, obstacle = readings(bed)[-1]
+    count, _, obstacle = bed.readings()[-1]
     assert count < 20 and obstacle == "none"
     assert "Paid" in (await reader.observe()).text
 
@@ -172,4 +165,4 @@ async def test_a_page_whose_styles_cannot_be_read_is_read_whole(bed, reader, sit
     assert "Line" in (await reader.observe()).text
     await reader.js("box.checked = true")
     assert "Line" not in (await reader.observe()).text
-    assert readings(bed)[-1][1] == "another origin's style sheet"
+    assert bed.readings()[-1][2] == "another origin's style sheet"

@@ -1,6 +1,7 @@
 """Outcomes as Markdown tables."""
 
 import statistics
+from collections import Counter
 from dataclasses import dataclass, field
 
 from figures import table
@@ -20,9 +21,13 @@ class Score:
     def pending(self) -> list[bool]:
         return [each.pending_was_right for each in self.ours if each.pending_was_right is not None]
 
+    def pairs(self) -> list[tuple[Outcome, Outcome]]:
+        """The steps that both did: an error's cost says nothing of a task's."""
+        return [pair for pair in zip(self.ours, self.peer, strict=False) if all(each.is_done for each in pair)]
+
     def costs(self, measure: str) -> tuple[float, float]:
-        """Ours and the peer's, over the steps that both did: an error's cost says nothing of a task's."""
-        pairs = [pair for pair in zip(self.ours, self.peer, strict=False) if all(each.is_done for each in pair)]
+        """Ours and the peer's."""
+        pairs = self.pairs()
         ours = sum(getattr(each.account, measure) for each, _ in pairs)
         peer = sum(getattr(each.account, measure) for _, each in pairs)
         return ours, peer
@@ -60,6 +65,17 @@ def report(scores: list[Score]) -> str:
     return table(head, rows) + "\n" + table(["measure", "figure", "target"], _targets(scores, total))
 
 
+def report_readings(readings: list[tuple[int, int, str]]) -> str:
+    """A large page counts as read in part if fewer elements were read than its outline has lines."""
+    kinds: Counter[str] = Counter()
+    for elements, lines, obstacle in readings:
+        if obstacle != "none":
+            kinds[f"whole: {obstacle}"] += 1
+        else:
+            kinds["in part" if elements < lines else "whole, or nearly: new, or much has changed"] += 1
+    return table(["a frame was read", "times"], [[kind, count] for kind, count in kinds.most_common()])
+
+
 def _targets(scores: list[Score], total: Score) -> list[list[str]]:
     def target(words: str, is_met: bool) -> str:
         return words if is_met else f"{words}, **missed**"
@@ -86,6 +102,8 @@ def _targets(scores: list[Score], total: Score) -> list[list[str]]:
             rows.append(
                 [f"{name}, in the median app", f"{statistics.median(each.ratio(measure) for each in scores):.2f}", ""]
             )
+        steps = [ours.account.seconds / peer.account.seconds for ours, peer in total.pairs() if peer.account.seconds]
+        rows.append(["time, in the median step", f"{statistics.median(steps):.2f}", ""])
         ours, peer = total.costs("bytes")
         everything = peer + total.costs("unread_bytes")[1]
         rows.append(["bytes, if the peer reads every snapshot file", f"{ours / max(1, everything):.2f}", ""])

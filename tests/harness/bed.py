@@ -121,6 +121,12 @@ class Bed:
                     found.append(process)
         return found
 
+    def readings(self):
+        """With `log_level="debug"`: the elements that each has read, its lines, and what kept it from reusing any."""
+        logs = "".join(log.read_text("utf-8") for log in self.home.logs.glob("worker-*.log"))
+        found = re.findall(r"Read (\d+) elements for (\d+) lines. Obstacle to reuse: (.*)", logs)
+        return [(int(elements), int(lines), obstacle) for elements, lines, obstacle in found]
+
     def temporary_folders(self):
         return list(system.temporary_root().glob(f"bf*-{self.home.tag}-*"))
 
