@@ -1,6 +1,6 @@
-"""Ten agents under random faults for a long time, with a plot of what must level off.
+"""Ten agents, real apps, forks and CDP scripts under random faults for a long time, with a plot of what must level off.
 
-uv run python benchmarks/soak.py [--minutes 30]
+uv run python benchmarks/soak.py [--minutes 60]
 """
 
 import asyncio
@@ -21,9 +21,12 @@ from chaos_faults import FLEET_WIDE
 from figures import percentile, table
 from harness import Bed, Site
 from harness.bed import megabytes
+from soak_visitors import Visitors
 
 SAMPLE_SECONDS = 20
 FAULT_SECONDS = 20
+HISTORY_MEGABYTES = 20
+"""So that the run reaches the limit."""
 
 
 def fixed_work():
@@ -91,25 +94,26 @@ class Gauges:
 
 async def measure(minutes, out):
     with tempfile.TemporaryDirectory() as folder:
-        bed = Bed(Path(folder))
+        bed = Bed(Path(folder), history_limit=HISTORY_MEGABYTES)
         # The supervisor is spared, since a new one would hide what the old one had leaked.
         chaos = Chaos(bed, Site(), seed=1, agents=10, pace=FAULT_SECONDS, most_rest=4, spared=FLEET_WIDE)
         gauges = Gauges(bed)
-        asyncio.get_running_loop().call_later(60 * minutes, chaos.stop)
-        reading = asyncio.create_task(gauges.keep_reading())
-        try:
-            await chaos.run(math.inf)
-        finally:
+        visitors = Visitors(bed)
+        async with bed, visitors.apps(), asyncio.TaskGroup() as group:
+            group.create_task(chaos.run(math.inf))
+            reading = group.create_task(gauges.keep_reading())
+            await visitors.visit_for(60 * minutes)
             reading.cancel()
-            await bed.close()
+            chaos.stop()
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(gauges.plot(minutes))
     print(gauges.thirds())
+    print(table(["beside the agents", "times"], sorted(visitors.counts.items())))
     return chaos.ledger.report()
 
 
 @click.command()
-@click.option("--minutes", default=30.0)
+@click.option("--minutes", default=60.0)
 @click.option("--out", default=".cache/results/soak.svg", type=click.Path(path_type=Path))
 def main(minutes, out):
     sys.exit(not asyncio.run(measure(minutes, out)))

@@ -23,7 +23,7 @@ LogLevel = Literal["debug", "info", "warning", "error"]
 
 
 class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What one client asks for. These never change what another client gets."""
+    """What one client asks for. Only on a profile do they reach others: whoever launches it shapes its browser."""
 
     profile: Annotated[str | None, Meta(description="Browse in this profile, not in the scratch browser.")] = None
     session: Annotated[

@@ -50,6 +50,8 @@ class LaunchSpec(Struct, kw_only=True):
     executable: str
     headless: bool
     user_data_dir: str | None = None
+    notes_visits: bool = True
+    """Whether Chromium lists the visited pages in its directory. That list grows by megabytes an hour."""
     sandbox: bool | None = None
     environment: dict[str, str] = {}
     browser_options: dict[str, Any] = {}

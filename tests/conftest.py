@@ -8,6 +8,21 @@ from harness import Bed, Site
 from harness.console import Console
 from playwright.async_api import async_playwright
 
+EXTENDED_TOPICS = {
+    "bridge", "devtools", "documents", "dragging", "fewer_bytes", "files", "flows", "gym", "history", "homes",
+    "http_tools", "indexed_db", "life_cycle", "long_runs", "navigation", "neighbours", "page_scripts", "prompts",
+    "python_client", "recovery", "savepoints", "sliders", "systems", "waiting",
+}  # fmt: skip
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps a plain `pytest` under five minutes on two cores. A home of its own costs a test two seconds."""
+    for item in items:
+        is_costly = "bed" in item.fixturenames or item.path.stem.removeprefix("test_") in EXTENDED_TOPICS
+        if is_costly and not item.get_closest_marker("essential"):
+            item.add_marker("extended")
+
 
 def pytest_configure(config):
     if not hasattr(config, "workerinput") and "ATTACHED_BROWSER" not in os.environ:

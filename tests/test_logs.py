@@ -107,6 +107,6 @@ async def test_a_start_records_that_the_last_supervisor_died_but_not_that_it_was
 async def test_the_log_level_holds_for_the_supervisor_and_its_workers(bed, site, flags, verbose):
     await bed.serve(*flags)
     await bed.cli("call", "browser_navigate", f"url={site / 'me'}")
-    (worker,) = bed.home.logs.glob("worker-*.log")
+    worker = min(bed.home.logs.glob("worker-*.log"), key=lambda path: "pw:browser" not in path.read_text())
     for path in (bed.home.supervisor_log, worker):
         assert (" INFO browserfleet." in path.read_text()) is verbose

@@ -1,8 +1,10 @@
 """What went missing from a profile's directory is no logout, and what a person did there counts."""
 
 import asyncio
+import contextlib
 import os
 import shutil
+import sqlite3
 
 import pytest
 from browserfleet.supervisor.browsers import find_browser
@@ -126,3 +128,16 @@ async def test_cookies_that_a_stop_did_not_write_stay_overruled_after_a_kill(pro
     await profile.launch()
     (await victim(profile.agent, "browser")).kill()
     assert (await profile.logins())[0] == expected
+
+
+async def test_only_a_folder_of_the_users_own_gets_a_list_of_visits(bed, site):
+    browser = ["--executable-path", find_browser(os.environ["PATH"])]
+    await bed.cli("call", "create_browser_profile", "alias=p")
+    for place in (["--profile", "p"], ["--user-data-dir", "own"]):
+        await (await bed.agent(*place, *browser)).go(site / "me")
+    await bed.cli("stop")
+    counts = []
+    for directory in (bed.home.user_data("p"), bed.cwd / "own"):
+        with contextlib.closing(sqlite3.connect(directory / "Default/History")) as history:
+            counts += history.execute("SELECT count(*) FROM visits").fetchone()
+    assert counts == [0, 1]

@@ -18,6 +18,7 @@ from starlette.responses import HTMLResponse
 pytestmark = pytest.mark.linux
 
 
+@pytest.mark.essential
 @pytest.mark.parametrize("profile", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["scratch", "profile"])
 async def test_logins_settings_and_tabs_survive_each_kill(bed, site, profile):
     agent = await bed.agent()
@@ -118,6 +119,7 @@ async def test_a_checkpoint_is_written_only_on_change(bed, site):
     assert bed.query("SELECT * FROM writes") == [('"a"',)]
 
 
+@pytest.mark.essential
 async def test_an_interrupted_action_is_not_replayed_and_a_post_not_resent(bed, site):
     agent = await bed.agent()
     form = site.page("""<form method=post action="/submit?done"><button>Buy</button></form>
@@ -136,6 +138,7 @@ async def test_an_interrupted_action_is_not_replayed_and_a_post_not_resent(bed, 
     assert site.hits["POST", "/submit?ms=20000"] == site.hits["POST", "/submit?done"] == 1
 
 
+@pytest.mark.essential
 async def test_a_dead_renderer_costs_only_its_tab(bed, site):
     agent = await bed.agent()
     other = agent.named("other")
@@ -151,6 +154,7 @@ async def test_a_dead_renderer_costs_only_its_tab(bed, site):
     assert "unsaved" in await other.snapshot() and (await agent.instance())["restarts"] == 0
 
 
+@pytest.mark.essential
 @pytest.mark.parametrize("loop", ["for (;;);", "setInterval(() => { for (;;); })"], ids=["once", "again and again"])
 async def test_an_endless_loop_costs_one_call(shared_bed, site, loop):
     agent = await shared_bed.agent("--timeout-call", 4000, "--timeout-navigation", 60_000)
@@ -161,7 +165,7 @@ async def test_an_endless_loop_costs_one_call(shared_bed, site, loop):
     await agent.leave()
 
 
-@pytest.mark.slow
+@pytest.mark.essential
 async def test_a_frozen_process_is_ended_with_its_children(bed, site):
     agent = await bed.agent()
     await agent.go(site / "login?user=ada")
@@ -188,6 +192,7 @@ async def test_a_machine_that_sleeps_restarts_nothing(bed):
     assert await agent.js("mark") == 1
 
 
+@pytest.mark.essential
 @pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 async def test_a_new_supervisor_adopts_the_workers(bed, site, mode):
     agent = await bed.agent(mode=mode)
@@ -214,7 +219,7 @@ async def test_workers_save_and_exit_when_nobody_comes_back(bed, site):
     assert "User alone" in await bed.cli("call", "browser_snapshot")
 
 
-@pytest.mark.slow
+@pytest.mark.essential
 async def test_after_everything_is_killed_what_should_last_comes_back(bed, site):
     agent = await bed.agent()
     await agent.create_browser_profile(alias="p")

@@ -223,6 +223,7 @@ def launch_spec(
         executable=executable,
         headless=headless,
         user_data_dir=profile.directory(home) if profile and not copy else None,
+        notes_visits=copy or not profile or bool(profile.user_data_dir),
         policy=policy.plus(split_origins(profile.allowed_origins), split_origins(profile.blocked_origins))
         if profile
         else policy,

@@ -19,6 +19,7 @@ from .request import Request
 
 Answer = tuple[StepResult, list[str]]
 Run = Callable[[Request, BrowserTool], Awaitable[Answer]]
+_NO_DATABASES = phrase("A profile's IndexedDB is not copied. If a login is kept there, sign in again in a fork.")
 
 
 async def run_savepoint(request: Request, tool: episodes.Savepoint, run: Run) -> Answer:
@@ -42,6 +43,7 @@ async def run_savepoint(request: Request, tool: episodes.Savepoint, run: Run) ->
             template = "Restored {name:q}." if tool.name else "This session starts anew."
             template = "This session is now a private fork of {profile:q}." if tool.profile else template
             result.entries.insert(0, phrase(template, name=tool.name or "", profile=tool.profile or ""))
+            result.entries[1:1] = [_NO_DATABASES] if tool.profile else []
             return result, notices
 
 
@@ -81,6 +83,8 @@ async def _save(request: Request, tool: episodes.Savepoint, run: Run) -> Answer:
     size = request.store.savepoints.save(request.caller.owner, name, instance.alias, content)
     template = "Saved {name:q}: {tabs:#tab}, {size:,} bytes. It holds neither a server's state nor a page's memory."
     result.entries.append(phrase(template, name=name, tabs=len(state.tabs), size=size))
+    if instance.alias:
+        result.entries.append(_NO_DATABASES)
     return result, notices
 
 

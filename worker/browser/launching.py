@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any, NoReturn, cast
 
+import msgspec
 import psutil
 from playwright.async_api import Browser, Error, Playwright
 
@@ -32,6 +33,9 @@ _NO_AUTOMATION_MARK = "--disable-blink-features=AutomationControlled"
 _OWN_PROCESSES = "--enable-features=DisableProcessReuse"
 # Or the headless shell would write each page's console to its standard error, and so to the worker's log.
 _WARNINGS_ONLY = ("--enable-logging=stderr", "--log-level=1")
+# Playwright turns off partitioned storage. A build that blocks third-party cookies, as Debian's does, then denies a
+# cross-site frame all storage. So a new directory allows those cookies, as Chrome and the headless shell do.
+_FIRST_PREFERENCES: dict[str, Any] = {"profile": {"cookie_controls_mode": 0}}
 
 
 def device_options(driver: Playwright, name: str) -> dict[str, Any]:
@@ -89,7 +93,7 @@ async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: 
     if not spec.kind.shares_context:
         return await driver.chromium.launch(**options)
     directory = Path(spec.user_data_dir or folder / "user-data")
-    _start_preferences(directory / "Default" / "Preferences")
+    _set_preferences(directory / "Default" / "Preferences", spec)
     launch = driver.chromium.launch_persistent_context(
         directory, **options, **with_viewport(spec.context_options, spec.headless)
     )
@@ -99,13 +103,14 @@ async def _start(driver: Playwright, spec: LaunchSpec, folder: Path, sandboxed: 
     return context.browser
 
 
-def _start_preferences(file: Path) -> None:
-    """Playwright turns off partitioned storage. A build that blocks third-party cookies, as Debian's does, then denies
-    a cross-site frame all storage. So a new directory allows those cookies, as Chrome and the headless shell do.
-    """
-    if not file.exists():
-        with ignoring("the browser cannot write there either", OSError):
-            write_atomically(file, b'{"profile": {"cookie_controls_mode": 0}}')
+def _set_preferences(file: Path, spec: LaunchSpec) -> None:
+    with ignoring("the browser cannot write there either, or replaces a damaged file", OSError, msgspec.DecodeError):
+        found = msgspec.json.decode(file.read_bytes(), type=dict[str, Any]) if file.exists() else {}
+        wanted = {**(found or _FIRST_PREFERENCES)}
+        if not spec.notes_visits:
+            wanted["history"] = {**wanted.get("history", {}), "saving_disabled": True}
+        if wanted != found:
+            write_atomically(file, msgspec.json.encode(wanted))
 
 
 async def _fail_without_page() -> NoReturn:
