@@ -1,6 +1,6 @@
 """The same MiniWoB++ episodes in browserfleet's Gymnasium environment and in BrowserGym; forks; and many resets.
 
-uv run python benchmarks/episodes.py [beside] [forks] [resets] [--resets 2000]
+uv run python benchmarks/episodes.py [beside] [forks] [resets] [--resets 2000] [--browser PATH]
 
 Each observation has a tree, boxes and a screenshot, and each episode must end with a reward of 1.
 """
@@ -176,10 +176,11 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["beside", "forks", "resets"])
     parser.add_argument("--resets", type=int, default=2_000)
+    parser.add_argument("--browser", help="The build that both use. Default: Chromium's headless shell.")
     given = parser.parse_args()
     python = packages.from_pypi("browsergym-miniwob==0.14.3", "miniwob==1.1.0")
     pages = serve(next(python.parents[1].glob("lib/*/site-packages/miniwob/html")))
-    browser = find_browser(os.environ["PATH"], prefer_shell=True)
+    browser = given.browser or find_browser(os.environ["PATH"], prefer_shell=True)
     for part in given.parts:
         with tempfile.TemporaryDirectory(prefix="episodes-") as folder:
             async with Bed(Path(folder)) as bed:

@@ -15,6 +15,7 @@ PASSED_ON_SECONDS = 3
 """A supervisor that is still heard from this long after it was sent a result has passed that on."""
 UNCLAIMED_SECONDS = 120
 """How long a result is held for a new supervisor."""
+PRUNE_SECONDS = 0.5
 
 Tell = Callable[[wire.Message], None]
 Work = Callable[["HeldCall"], Coroutine[Any, Any, StepResult]]
@@ -39,6 +40,10 @@ class HeldCall:
     def is_stranded(self) -> bool:
         """It has done nothing yet, and waits for a client that may be gone."""
         return not (self._waiters or self._has_begun)
+
+    @property
+    def is_finished(self) -> bool:
+        return self._task.done()
 
     @property
     def is_over(self) -> bool:
@@ -98,16 +103,20 @@ class Calls:
     def __init__(self, tell: Tell) -> None:
         self._tell = tell
         self._held: dict[int, HeldCall] = {}
+        self._unfinished: set[HeldCall] = set()
+        self._pruned_at = 0.0
         self._tasks = Tasks()
 
     async def run(self, call: wire.Call, work: Work) -> StepResult:
         """A call that is here already is joined, and not run again."""
         if (result := await self.join(call.id)) is not None:
             return result
-        for other in self._held.values():
+        self._unfinished = {other for other in self._unfinished if not other.is_finished}
+        for other in self._unfinished:
             if other.call.session == call.session and other.is_stranded:
                 other.cancel()  # It would keep the session's turn. If it is sent again, it runs anew.
         self._held[call.id] = held = HeldCall(call, work, self._tasks, self._tell)
+        self._unfinished.add(held)
         result = await held.result()
         held.passed_on()
         return result
@@ -131,7 +140,9 @@ class Calls:
                 held.cancel()
 
     def supervisor_heard(self) -> None:
-        self._held = {call: held for call, held in self._held.items() if not (held.is_over or held.has_expired)}
+        if time.monotonic() - self._pruned_at > PRUNE_SECONDS:  # A busy worker holds hundreds.
+            self._pruned_at = time.monotonic()
+            self._held = {call: held for call, held in self._held.items() if not (held.is_over or held.has_expired)}
 
     def supervisor_replaced(self) -> None:
         """The last one may have died before it passed a result on."""
