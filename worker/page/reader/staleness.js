@@ -6,7 +6,7 @@ import { keySinks, surfaceOfSink } from "./keysinks.js";
 import { labelIndex } from "./names.js";
 import { probe } from "./probe.js";
 import { restyled } from "./restyling.js";
-import { modalDialog } from "./sight.js";
+import { modalDialog, visibleRoots } from "./sight.js";
 import { activeOptions } from "./states.js";
 import { runsScripts } from "./time.js";
 
@@ -66,7 +66,10 @@ export function catchUpWithPage() {
   if (elements < LEAST_ELEMENTS) return giveUp("a small page");
   if (document.readyState === "loading") return giveUp("a page that is loading");
   if (runsScripts && !probe.isPresent()) return giveUp("no probe");
-  if (modalDialog(null)) return { keeper: null, obstacle: "a modal dialog" };
+  if (modalDialog(null)) {
+    visibleRoots().forEach(spoil); // Read without the page around them, their elements may get other ids.
+    return { keeper: null, obstacle: "a modal dialog" };
+  }
   const styles = restyled(elements);
   if ("obstacle" in styles) return giveUp(styles.obstacle);
 
