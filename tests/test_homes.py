@@ -155,7 +155,7 @@ async def test_as_pid_1_serve_reaps_restarts_and_ends_on_sigterm(bed, site, tmp_
             token = await bed.cli("token", "create", "root", "--admin")
             agent = await bed.remote_agent(url, token)
             await agent.go(site / "login?user=ada")
-            (worker,) = named("-m browserfleet.worker")
+            (worker,) = [each for each in named("-m browserfleet.worker") if each.children(recursive=True)[1:]]
             family = [worker, *worker.children(recursive=True)]
             worker.kill()
             page = await agent.snapshot()

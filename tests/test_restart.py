@@ -56,7 +56,7 @@ def is_draining(bed):
 
 @pytest.mark.slow
 async def test_everything_moves_to_the_new_code_and_no_call_is_lost(bed, site, tmp_path, newer, gate):
-    upgraded = Bed(tmp_path, prefix=[newer.python])
+    upgraded = Bed(tmp_path, python=newer.python)
     private, buyer = await bed.agent("--timeout-call", 120_000), await bed.agent("--session", "buyer", mode="legacy")
     await buyer.on_profile("shop")
     await buyer.go(site / "login?user=ada")
@@ -94,7 +94,7 @@ async def test_everything_moves_to_the_new_code_and_no_call_is_lost(bed, site, t
 
 @pytest.mark.slow
 async def test_serve_keeps_its_pid_port_and_settings(bed, site, tmp_path, newer, gate):
-    upgraded = Bed(tmp_path, prefix=[newer.python])
+    upgraded = Bed(tmp_path, python=newer.python)
     url = await bed.serve("--max-sessions", 7, "--viewport-size", "700x500", "--timeout-call", 120_000)
     remote = await bed.remote_agent(url, await bed.cli("token", "create", "root", "--admin"))
     await remote.go(site / "login?user=ada")
@@ -135,7 +135,7 @@ async def test_a_call_that_outlasts_the_wait_is_answered_and_counted(bed, site, 
 
 @pytest.mark.slow
 async def test_code_that_cannot_start_changes_nothing(bed, tmp_path, newer):
-    upgraded = Bed(tmp_path, prefix=[newer.python])
+    upgraded = Bed(tmp_path, python=newer.python)
     agent = await bed.agent()
     await agent.js("window.mark = 1")
     before = (bed.status()["pid"], bed.query("PRAGMA user_version"))
@@ -207,7 +207,7 @@ async def test_a_flag_that_the_supervisor_does_not_know_is_refused(agent, shared
 @pytest.mark.parametrize("in_place", [False, True], ids=["another environment", "in place"])
 async def test_the_first_release_is_replaced_and_loses_nothing(bed, site, tmp_path, in_place):
     release = Installation(tmp_path / "release", commit=RELEASE)
-    async with Bed(tmp_path, prefix=[release.python]) as old:
+    async with Bed(tmp_path, python=release.python) as old:
         private, buyer = await old.agent(), await old.agent("--session", "buyer", mode="legacy")
         await buyer.on_profile("shop")
         await buyer.go(site / "login?user=ada")
@@ -226,7 +226,7 @@ async def test_the_first_release_is_replaced_and_loses_nothing(bed, site, tmp_pa
 
 @pytest.mark.slow
 async def test_serve_of_the_first_release_gets_advice_that_loses_nothing(bed, site, tmp_path):
-    old = Bed(tmp_path, prefix=[Installation(tmp_path / "release", commit=RELEASE).python])
+    old = Bed(tmp_path, python=Installation(tmp_path / "release", commit=RELEASE).python)
     with old.start("serve", "--port", 0, stderr=subprocess.PIPE) as server:
         try:
             await asyncio.to_thread(server.stderr.readline)

@@ -1,9 +1,11 @@
 """A cold start, and the worker that a served fleet keeps in reserve."""
 
 import asyncio
+import contextlib
 import json
 import subprocess
 
+import psutil
 import pytest
 from harness import eventually
 from harness.faults import kill
@@ -26,7 +28,12 @@ def handshake(version, client):
 
 
 def workers(bed):
-    return {each.pid for each in bed.processes() if "browserfleet.worker" in each.cmdline()}
+    parents = {}
+    for process in bed.processes():
+        with contextlib.suppress(psutil.Error):
+            if "browserfleet.worker" in process.cmdline():
+                parents[process.pid] = process.ppid()
+    return {pid for pid, parent in parents.items() if parent not in parents}  # A driver looks like its worker at first.
 
 
 @pytest.mark.parametrize(

@@ -46,8 +46,8 @@ def is_alive(process):
 
 
 class Bed:
-    def __init__(self, folder, home=None, prefix=(), **config):
-        self._command = [*prefix, *_PROGRAM]
+    def __init__(self, folder, home=None, prefix=(), python=None, **config):
+        self._command = [*prefix, *([python, *link.CLI_ARGUMENTS] if python else _PROGRAM)]
         self.home, self.cwd = Home.at(home or folder / "home"), folder.resolve() / "project"
         self.home.create()
         self.cwd.mkdir(exist_ok=True)

@@ -13,7 +13,7 @@ FOLDERS = ("shared", "supervisor", "worker")
 
 
 class Installation:
-    """`Bed(folder, prefix=[installation.python])` runs it."""
+    """`Bed(folder, python=installation.python)` runs it."""
 
     def __init__(self, folder, *, commit=None, version=None):
         venv.create(folder, symlinks=True)
