@@ -98,8 +98,11 @@ const changes = {
   adopt: (a) => own.replaceSync(`${of(['h3', '.body a', 'b'], a)} { display: none }`),
   disableSheet() { own.disabled = !own.disabled },
 };
+window.crossings = 0;
+for (const type of ['mouseover', 'mouseout']) addEventListener(type, () => crossings++, true);
 window.change = (kind, a, b) => { changes[kind](a, b) };
 """
+UNDER_POINTER = "[crossings, [...document.querySelectorAll(':hover')].map((each) => each.localName + each.id)]"
 KINDS = re.findall(r"^  (\w+)[:(]", SCRIPT[SCRIPT.index("const changes") :], re.MULTILINE)
 SEEDS = range(int(os.environ.get("READING_SEEDS", 1)))
 
@@ -135,6 +138,7 @@ async def test_random_changes_are_read_as_a_whole_reading_has_them(bed, reader, 
     await reader.go(site.page(cards(chance)))
     kinds = [*KINDS, "hover", "hover", "resize"]
     chance.shuffle(kinds)
+    held_still = []
     while kinds:
         made = [kinds.pop() for _ in range(min(len(kinds), chance.randint(1, 3)))]
         for kind in made:
@@ -142,9 +146,15 @@ async def test_random_changes_are_read_as_a_whole_reading_has_them(bed, reader, 
             if kind == "modal":
                 await reader.observe()
                 await change(reader, chance, kind)
+        before = await reader.js(UNDER_POINTER)
         incremental = (await reader.observe()).text
         await reader.snapshot(depth=0)
-        assert incremental.splitlines() == (await reader.observe()).text.splitlines(), made
+        whole = (await reader.observe()).text
+        # Some time after a scroll or a new layout, the browser itself finds another element under the pointer.
+        held_still.append(before == await reader.js(UNDER_POINTER))
+        if held_still[-1]:
+            assert incremental.splitlines() == whole.splitlines(), made
+    assert held_still.count(True) > 0.7 * len(held_still)
     counts = [count for count, _, obstacle in bed.readings() if obstacle == "none"]
     assert sum(count < max(counts) * 0.8 for count in counts) > len(counts) / 2
 
