@@ -130,6 +130,11 @@ class ClientSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         Meta(description="Add each action's Playwright code to its reply. --save-session writes this language."),
     ] = "none"
 
+    @property
+    def names_a_place(self) -> bool:
+        """Whether a flag says where to browse."""
+        return any(getattr(self, name) for place in PLACES for name in place)
+
     def for_program(self) -> "ClientSettings":
         """It gets typed results and save points. Unless a limit is set, it is not held to what a model can read."""
         limit = SCRIPT_REPLY_BYTES if self.max_reply == ClientSettings().max_reply else self.max_reply

@@ -78,8 +78,7 @@ async def instance_for(request: Request, tool: BrowserTool, notices: list[str]) 
     if active and not new_flags:
         return request.instance(active.id)
     settings = request.caller.client.settings
-    names_a_place = any(getattr(settings, name) for place in PLACES for name in place)
-    if active and active.kind is not Kind.SCRATCH and not names_a_place:
+    if active and active.kind is not Kind.SCRATCH and not settings.names_a_place:
         problem = f"This session works in instance {active.id}, which was not chosen with {as_flags(new_flags)}."
         raise FleetError(Code.CONFLICT, f"{problem} Add --isolated or a --profile, or use another --session.")
     instance = await _by_flags(request)

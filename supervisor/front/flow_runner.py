@@ -13,7 +13,6 @@ from ...shared.errors import Code, FleetError
 from ...shared.recording import UNCERTAIN
 from ...shared.replies.capping import cap, fit_json
 from ...shared.replies.masking import Masker
-from ...shared.settings import PLACES
 from ...shared.text import byte_size, well_formed
 from ...shared.tools import CATALOGUE, DEVTOOLS, BrowserTool, management
 from ...shared.traces import Expectation
@@ -158,7 +157,7 @@ class _Running:
         request = self._request
         settings = request.caller.client.settings
         active = request.fleet.find(request.session.row.active_instance_id)
-        has_chosen = any(getattr(settings, name) for place in PLACES for name in place)
+        has_chosen = settings.names_a_place
         if not flow.profile or has_chosen or (active and active.kind.shares_context):
             return
         arguments = {"profile_alias": flow.profile, "account_id": flow.account, "ephemeral": flow.ephemeral}

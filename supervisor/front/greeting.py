@@ -10,7 +10,6 @@ import msgspec
 from ...shared import VERSION
 from ...shared.errors import FleetError
 from ...shared.ignoring import ignoring
-from ...shared.settings import PLACES
 from ...shared.tools import BrowserTool
 from .caller import Caller
 from .connection import Connection
@@ -98,8 +97,7 @@ def _acceptance(caller: Caller, offer: _Offer) -> dict[str, Any]:
 def _start_browser(dispatcher: Dispatcher, caller: Caller, call: _Call) -> None:
     """Only if the call is sure to need a new scratch browser, which it then finds."""
     tool = caller.admit(call.name, call.arguments)
-    names_a_place = any(getattr(caller.client.settings, name) for place in PLACES for name in place)
-    if dispatcher.fleet or names_a_place or not isinstance(tool, BrowserTool):
+    if dispatcher.fleet or caller.client.settings.names_a_place or not isinstance(tool, BrowserTool):
         return
     if tool.spec.starts_afresh and not (tool.instance_id or tool.once):
         dispatcher.fleet.scratch(dispatcher.request(caller, call.name, tool.session).session, caller.client)

@@ -4,7 +4,6 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from ....shared.settings import PLACES
 from ....shared.tools import management as tools
 from ...store.cdp_addresses import CdpAddress
 from ..choosing import instance_for_script
@@ -20,7 +19,7 @@ async def get_cdp_url(request: Request, tool: tools.GetCdpUrl) -> Json:
     caller, row = request.caller, request.session.row
     settings = caller.client.settings
     # The address outlives an idle session, and must not then lead to a browser without the logins.
-    if instance.row.profile_alias and not any(getattr(settings, name) for place in PLACES for name in place):
+    if instance.row.profile_alias and not settings.names_a_place:
         caller = caller.with_settings(profile=instance.row.profile_alias)
     server = caller.files_url.removesuffix("files/") if caller.files_url else request.http_address()
     client = msgspec.structs.replace(caller.client, fleet_settings={})
