@@ -126,7 +126,8 @@ async def test_editing_in_wagtail_through_a_crash(bed, tmp_path):
             ref=re.search(r'region "Body".*?textbox \[ref=(\w+)', editor.text, re.DOTALL)[1],
             text="Hello from the fleet",
         )
-        assert "has been updated" in await agent.click(element="Save draft")
+        saved = await agent.click(element="Save draft")
+        assert "has been updated" in saved and "Hello from the fleet" in saved
         await kill(agent, "browser")
         assert "Hello from the fleet" in await agent.snapshot()
         await agent.go(f"{origin}/admin/documents/multiple/add/")

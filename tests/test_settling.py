@@ -134,6 +134,16 @@ async def test_a_late_timer_is_named_until_it_has_been_seen_to_change_nothing(ag
     assert "Still pending" not in await agent.click(element="Go")
 
 
+async def test_a_debounce_is_awaited_though_something_else_starts_it_over(agent, show):
+    await show("""<input aria-label=Note id=note><button onclick="window.saved = window.held">Save</button><script>
+      function handOver() { clearTimeout(window.timer); window.timer = setTimeout(() => window.held = note.value, 400) }
+      note.oninput = () => { handOver(); window.isEdited = true }
+      setInterval(() => { if (window.isEdited) handOver(); window.isEdited = false }, 30)</script>""")
+    await agent.type(element="Note", text="Hello")
+    await agent.click(element="Save")
+    assert await agent.js("window.saved") == "Hello"
+
+
 async def test_a_script_that_the_click_loads_is_awaited(agent, site, show):
     source = site.script("setTimeout(show, 50, 'Result')", delay=0.2)
     await show(f"""{SHOW}<button onclick="import('{source}')">Go</button>""")

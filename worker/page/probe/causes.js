@@ -15,6 +15,7 @@ import { attempt } from "./hooks.js";
  * @property {number} [due]
  * @property {number} [delay]
  * @property {string} [site] Tells a timer that the page sets again and again from others.
+ * @property {number} [restarts] How often work that is not the action's has cleared this timer and set it again.
  * @property {number} [fired]
  * @property {number} [framesBefore]
  * @property {boolean} [hasSequel] Its callback has started work that takes a while.

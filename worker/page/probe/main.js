@@ -17,7 +17,7 @@ import { followTimers } from "./timers.js";
 /** @import { Handlers } from "../channel.js" */
 
 const LOAD_MS = 60_000;
-const INPUT_EVENTS = ["pointerdown", "pointerup", "pointermove", "keydown", "keyup", "beforeinput", "invalid"];
+const INPUT_EVENTS = ["pointerdown", "pointerup", "pointermove", "keydown", "keyup", "beforeinput", "selectionchange", "invalid"];
 
 /** @type {string[]} What cannot be followed, since a late probe found the built-ins for it replaced. */
 const unfollowed = bare([]);

@@ -1,6 +1,6 @@
 // Follows timers and animation frames.
 import { SafeMap, append, apply, each, method, now } from "./builtins.js";
-import { BACKGROUND, arrive, begin, countCauses, currentAction, currentWork, finish, isCaused } from "./causes.js";
+import { BACKGROUND, arrive, begin, countCauses, currentAction, currentWork, enter, finish, isCaused } from "./causes.js";
 import { hookMethod } from "./hooks.js";
 
 /** @import { Work } from "./causes.js" */
@@ -13,17 +13,39 @@ const MOST_FRAMES = 60; // An animation loop asks for frames for ever.
 const MOST_QUICK_TIMERS = 25;
 const MOST_CAUSES = 100;
 const QUICK = 20;
+const MOST_RESTARTS = 3; // A poll may put a timer off for ever.
 
 const sourceOf = method(window.Function.prototype, "toString");
 const slice = method(window.String.prototype, "slice");
 const nextFrame = method(window, "requestAnimationFrame");
 
-/** @type {(callback: Function, given: unknown, repeating: boolean) => Work} */
+/** The timer that the page has cleared last, until it sets another. */
+let cleared = BACKGROUND;
+
+/** @type {(callback: Function, given: unknown, repeating: boolean) => Work} A debounce stays the action's, whoever starts it over. */
 const beginTimer = (callback, given, repeating) => {
-  const action = currentAction();
-  if (!action || !isCaused()) return BACKGROUND;
   // Converting an object would run the page's `valueOf` a second time.
   const delay = typeof given === "number" || typeof given === "string" ? +given || 0 : 0;
+  const { action, cause, facts } = cleared;
+  const isRestart = action === currentAction() && facts.site && facts.site === siteOf(callback, delay);
+  const restarts = (facts.restarts ?? 0) + (isCaused() ? 0 : 1);
+  cleared = BACKGROUND;
+  if (!isRestart || restarts > MOST_RESTARTS) return beginNewTimer(callback, delay, repeating);
+  const running = currentWork();
+  enter(cause);
+  const work = beginNewTimer(callback, delay, repeating);
+  enter(running);
+  if (work.action) work.facts.restarts = restarts;
+  return work;
+};
+
+/** @type {(callback: Function, delay: number) => string} */
+const siteOf = (callback, delay) => (delay <= QUICK ? "" : `${delay} ${slice(sourceOf(callback), 0, SITE_CHARACTERS)}`);
+
+/** @type {(callback: Function, delay: number, repeating: boolean) => Work} */
+const beginNewTimer = (callback, delay, repeating) => {
+  const action = currentAction();
+  if (!action || !isCaused()) return BACKGROUND;
   const due = now() + delay;
   if (delay > LONGEST_TIMER) {
     if (due < action.longTimer) action.longTimer = due;
@@ -34,7 +56,7 @@ const beginTimer = (callback, given, repeating) => {
   const repeats = countCauses((earlier) => (isQuick ? earlier.delay >= 0 && earlier.delay <= QUICK : earlier.delay === delay));
   const cause = currentWork();
   if (repeats >= (isQuick ? MOST_QUICK_TIMERS : 2) || (cause && cause.depth > MOST_CAUSES)) return BACKGROUND;
-  const site = isQuick ? "" : `${delay} ${slice(sourceOf(callback), 0, SITE_CHARACTERS)}`;
+  const site = siteOf(callback, delay);
   const work = begin("timer", { due, delay, site, repeats: !isQuick && repeats > 0, fromInterval: repeating || cause?.facts.fromInterval });
   work.delay = delay;
   return work;
@@ -84,7 +106,8 @@ const hookScheduler = (name, table, beginWork) =>
 /** @type {(name: string, table: Map<number, Work>) => void} */
 const hookCancel = (name, table) =>
   hookMethod(window, name, (_, values) => {
-    finish(table.get(values[0]) ?? BACKGROUND);
+    cleared = table.get(values[0]) ?? BACKGROUND;
+    finish(cleared);
     table.delete(values[0]);
     const action = currentAction();
     if (name !== "cancelAnimationFrame" && action?.intervals.delete(values[0])) action.onProgress();
