@@ -19,6 +19,9 @@ let holdsUnderWay = 0;
 
 export function goToSession(id) {
   location.hash = id ? `${state.page}&open=${id}` : state.page;
+  // `hashchange` comes in a later task, and a key pressed before it would go to what has just been left.
+  if (!id) closeSession();
+  else if (id !== state.opened?.id) showSession(id);
 }
 
 export function showSession(id) {
