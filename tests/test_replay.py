@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import json
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -76,6 +77,25 @@ async def test_rows_are_sent_once_however_often_the_job_is_run(bed, office):
     assert outcomes == ["done", "done", "done", "stopped", "done"]
 
 
+async def test_a_row_that_may_have_been_sent_another_way_waits_for_a_decision(bed, office):
+    each = ("replay", "flow.json", "--each", "rows.csv")
+    (bed.cwd / "rows.csv").write_text("Name,Town\nBo,01.50\n")
+    await bed.cli(*each)
+    office.button = "Submit"
+    (bed.cwd / "rows.csv").write_text("Name,Town,Size\nBo,1.5,Small\nCy,Oslo,Small\nDee,Lima,Small\n")
+    said = await bed.cli(*each, status=1)
+    assert "line 2: But for numbers" in said
+    by_hand, looked_at = re.findall(r"--session (\S+)`", said)
+    await bed.cli("click", "Submit", "--session", by_hand)
+    await bed.cli("snapshot", "--session", looked_at)
+    office.button = "Send"
+    assert "line 3: After it stopped" in await bed.cli(*each, status=1)
+    assert office.names == ["Bo", "Cy", "Dee"]
+    assert "Line 4 has no row" in await bed.cli(*each, "--again", 4, status=1)
+    assert "3 done" in await bed.cli(*each, "--again", 2, "--done", 3)
+    assert office.names == ["Bo", "Cy", "Dee", "Bo"]
+
+
 @pytest.mark.linux
 @pytest.mark.parametrize("victim", ["replay", "supervisor", "browser", "replay and supervisor"])
 async def test_a_kill_while_a_row_is_being_sent_sends_none_twice(bed, office, victim):
@@ -92,6 +112,7 @@ async def test_a_kill_while_a_row_is_being_sent_sends_none_twice(bed, office, vi
     if "supervisor" in victim:
         supervisor_of(bed).kill()
     await asyncio.to_thread(job.wait)
+    assert results(bed)["Bo"]["outcome"] != "not_run"
     said = await bed.cli(*each, status=int(victim == "browser"))
     assert office.names == ["Ann", "Bo", "Cy"]
     outcomes = [row["outcome"] for row in results(bed).values()]
@@ -182,3 +203,13 @@ async def test_save_session_and_codegen_map_onto_the_exports(bed, site):
     await agent.leave()
     await eventually(lambda: any(code in path.read_text() for path in bed.cwd.glob("out/session-*.py")))
     assert sorted(path.suffix for path in bed.cwd.glob("out/session-*")) == [".html", ".json", ".py"]
+
+
+def test_a_column_for_a_box_that_the_flow_always_ticks_is_refused(tmp_path):
+    step = {"tool": "browser_click", "target": {"name": "Urgent"}, "expect": {"state": "checked"}}
+    flow = flow_from({"version": 1, "parameters": {"Name": ""}, "steps": [step]}, "")
+    (tmp_path / "rows.csv").write_text("Name,urgent\nAda,FALSE\n")
+    with pytest.raises(FleetError, match="always clicks"):
+        read_rows(tmp_path / "rows.csv", flow, set(), None)
+    (tmp_path / "rows.csv").write_text("Name,Remark\nAda,x\n")
+    assert "only copied" in read_rows(tmp_path / "rows.csv", flow, set(), None).notes[0]

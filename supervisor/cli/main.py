@@ -187,6 +187,10 @@ def restart(wait: float, check: bool) -> None:
 @click.option("--jobs", type=click.IntRange(1, 200), default=1, help="How many rows at a time. Default: 1.")
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="For the rows' results: .csv or .json.")
 @click.option("--encoding", metavar="NAME", help="Of the rows, if it is neither Unicode nor Windows-1252.")
+@click.option(
+    "--again", type=int, multiple=True, metavar="LINE", help="Send this row, which has not arrived. Repeatable."
+)
+@click.option("--done", type=int, multiple=True, metavar="LINE", help="Count this row as done. Repeatable.")
 @click.option("--origin", metavar="URL", help="In place of the origin at which the flow starts.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result of a single run as JSON.")
 def replay(file: Path, pairs: tuple[str, ...], each: Path | None, output: Path | None, **options: Any) -> None:
@@ -197,8 +201,10 @@ def replay(file: Path, pairs: tuple[str, ...], each: Path | None, output: Path |
     replayer = Replayer(current_home(), this_client(), load_flow(file, options["origin"]))
     values = values_from(replayer.flow, pairs)
     if each:
-        jobs, encoding = options["jobs"], options["encoding"]
-        sys.exit(not replay_each(replayer, file.stem, each, values, output, jobs=jobs, encoding=encoding))
+        of_rows = {name: options[name] for name in ("jobs", "encoding", "again", "done")}
+        sys.exit(not replay_each(replayer, file.stem, each, values, output, **of_rows))
+    if options["again"] or options["done"]:
+        raise click.UsageError("--again and --done are for --each.")
     sys.exit(not replay_once(replayer, values, output, as_json=options["as_json"]))
 
 

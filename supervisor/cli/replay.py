@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from ...shared.errors import Code, FleetError, file_error
-from ...shared.text import count, printable
+from ...shared.text import clip, count, printable
 from .. import commands, link
 from ..access.named_secrets import named_secrets
 from ..flows.flow import MOST_BYTES, Flow, read_flow
@@ -96,6 +96,8 @@ def replay_each(
     *,
     jobs: int,
     encoding: str | None,
+    again: Sequence[int],
+    done: Sequence[int],
 ) -> bool:
     """Whether every row is done. `name` is the flow's."""
     if replayer.client.settings.session:
@@ -111,7 +113,9 @@ def replay_each(
     progress = path.with_name(f"{path.name}.{name}.progress")
     with open_ledger(progress) as ledger:
         job = Job(replayer, ledger, found.rows, common)
-        write_results(output, job.states())
+        job.hold_doubtful_rows()
+        job.settle(again, done)
+        write_results(output, job.states(), is_running=True)
         if earlier := len(found.rows) - job.due_count:
             _tell(
                 f"Going on: {earlier:,} of {len(found.rows):,} rows ran before. To send all again, delete {progress}."
@@ -121,7 +125,7 @@ def replay_each(
                 link.send(replayer.home, commands.Status(), start=True)
                 _run(job, jobs, output)
         finally:
-            write_results(output, job.states())
+            write_results(output, job.states(), is_running=False)
     return _report(job, output)
 
 
@@ -132,7 +136,7 @@ def _run(job: Job, jobs: int, output: Path) -> None:
         for _ in job.run(min(jobs, job.due_count)):
             bar.update(1)
             if time.monotonic() - written > RESULTS_SECONDS:
-                write_results(output, job.states())
+                write_results(output, job.states(), is_running=True)
                 written = time.monotonic()
 
 
@@ -142,14 +146,18 @@ def _report(job: Job, output: Path) -> bool:
         _tell(job.first_stop)
     for kind, heading in _HEADINGS.items():
         members = [(row, state) for row, state in states if state and (state.status, state.is_final) == kind]
-        rows = [f"  line {row.line}: {' '.join(state.problem.split())[:240]}" for row, state in members[:MOST_LISTED]]
+        rows = [
+            f"  line {row.line}: {clip(' '.join(state.problem.split()), 400)}" for row, state in members[:MOST_LISTED]
+        ]
         if rest := members[MOST_LISTED:]:
             rows.append(f"  and lines {', '.join(str(row.line) for row, _ in rest)}")
         if rows:
             _tell("\n".join([f"{heading}:", *rows]))
+    if any(state and state.is_final and state.status != "done" for _, state in states):
+        _tell("Once you have checked such a row, run this with --again LINE if it has not arrived, or --done LINE.")
     for row, session in job.left_open:
         _tell(f"Line {row.line}: {_ways_on(session)}")
-    if job.has_given_up:
+    if job.has_given_up and any(not state for _, state in states):
         _tell(f"{MOST_STOPS_IN_A_ROW} rows in a row did not finish, so no more were begun. Run it again to go on.")
     outcomes = Counter(outcome_of(state) for _, state in states)
     counted = ", ".join(f"{number:,} {outcome.replace('_', ' ')}" for outcome, number in outcomes.most_common())

@@ -3,7 +3,8 @@
 import contextlib
 import queue
 import threading
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -13,8 +14,11 @@ from ...shared.errors import Code, FleetError
 from ...shared.home import Home
 from ...shared.tools import CATALOGUE, DEVTOOLS, management
 from .. import commands, link
+from ..history.reading import Filter, reading
+from ..history.records import TOOK_OVER
 from .flow import Flow
 from .ledger import Ledger, RowState
+from .likeness import EarlierRows, marks_of
 from .rows import Row
 
 MOST_LEFT_OPEN = 5
@@ -23,6 +27,8 @@ MOST_STOPS_IN_A_ROW = 5
 MOST_REPLY_BYTES = 16 * 2**20
 _MAY_GO_ON = (Code.OUTCOME_UNKNOWN, Code.UNAVAILABLE)
 MOST_ASKINGS = 3
+_LIKE_ONE_SENT = "But for numbers or new columns, it is like a row that has been sent, and is no longer in the file."
+_GONE_ON = "After it stopped, someone went on in its session, and may have sent it."
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,15 @@ class Replayer:
         arguments = {"definition": self.flow.as_json(), "values": dict(values), "session": session, "once": once}
         return link.call(self.home, msgspec.structs.replace(self.client, settings=settings), "run_flow", arguments)
 
+    def was_used_after(self, session: str, moment: float) -> bool:
+        """As far as history knows."""
+        with reading(self.home.history) as history:
+            later = history.sessions(Filter(text=session, since=moment))
+            steps = [step for each in later if each.label == session for step in history.steps(each)]
+        return any(
+            step.record.has_acted or step.record.reply == TOOK_OVER for step in steps if step.started_at > moment
+        )
+
     def end_session(self, name: str) -> None:
         with contextlib.suppress(link.NotRunning):  # It expires by itself.
             link.send(self.home, commands.EndSession(name))
@@ -54,6 +69,10 @@ class Job:
         self._ids = ledger.ids_of(public)
         self._rows = rows
         self._public = [replace(row, values=values) for row, values in zip(rows, public, strict=True)]
+        self._marks = {
+            key: marks_of([*row.values.values(), *row.others.values()], ledger.job)
+            for key, row in zip(self._ids, self._public, strict=True)
+        }
         self._is_over = threading.Event()
         self._lock = threading.Lock()
         self._stops_in_a_row = 0
@@ -66,6 +85,37 @@ class Job:
     def states(self) -> list[tuple[Row, RowState | None]]:
         """Without secrets."""
         return [(row, self._ledger.rows.get(key)) for row, key in zip(self._public, self._ids, strict=True)]
+
+    def _write(self, state: RowState) -> None:
+        self._ledger.write(msgspec.structs.replace(state, ended_at=time.time(), marks=self._marks[state.row]))
+
+    def hold_doubtful_rows(self) -> None:
+        """Those that look unsent, and may have been sent in a way that the progress file does not show."""
+        states = self._ledger.rows
+        gone = [state for key, state in states.items() if key not in self._marks]
+        sent = EarlierRows([state.marks for state in gone if state.is_final or state.status == "begun"])
+        for key, _ in self._due():
+            if not (state := states.get(key)):
+                if sent.has_one_like(self._marks[key]):
+                    self._write(RowState(row=key, status="unknown", problem=_LIKE_ONE_SENT))
+            elif state.status == "stopped" and self._replayer.was_used_after(self._session_of(key), state.ended_at):
+                self._write(RowState(row=key, status="unknown", problem=_GONE_ON))
+
+    def settle(self, again: Collection[int], done: Collection[int]) -> None:
+        """For the rows on these lines, which someone has checked on the site."""
+        keys = {row.line: key for key, row in zip(self._ids, self._rows, strict=True)}
+        for line in (*again, *done):
+            state = self._ledger.rows.get(keys.get(line, ""))
+            if not state or (line in again and (line in done or state.status in ("done", "begun"))):
+                problem = f"Line {line} has no row that has stopped or is unknown, or is named twice."
+                raise FleetError(Code.INVALID_ARGUMENT, f"{problem} Nothing was done. See the results for the lines.")
+        for line in again:
+            self._write(RowState(row=keys[line], status="stopped", problem="It is to be sent again."))
+        for line in done:
+            self._write(RowState(row=keys[line], status="done", problem="It was marked as done."))
+
+    def _session_of(self, key: str) -> str:
+        return f"replay-{self._ledger.job}-{key}"
 
     def _due(self) -> list[tuple[str, Row]]:
         """Those that were interrupted come first, and those that have stopped before last."""
@@ -125,14 +175,14 @@ class Job:
 
     def _run_row(self, key: str, row: Row) -> None:
         earlier = self._ledger.rows.get(key)
-        session = f"replay-{self._ledger.job}-{key}"
+        session = self._session_of(key)
         if earlier and earlier.status == "begun" and earlier.home != self._registry():
             problem = "It was begun under another home, which alone knows how far it came."
-            self._ledger.write(RowState(row=key, status="unknown", problem=problem))
+            self._write(RowState(row=key, status="unknown", problem=problem))
             return
         if earlier and earlier.status == "stopped":
             self._replayer.end_session(session)
-        self._ledger.write(RowState(row=key, status="begun", home=self._registry()))
+        self._write(RowState(row=key, status="begun", home=self._registry()))
         answer = self._ask(session, {**self._common, **row.values}, key)
         data = cast(dict[str, Any], answer["data"] or {})
         if "status" not in data:
@@ -143,7 +193,7 @@ class Job:
         state = msgspec.convert({**data, "row": key, "session": session}, RowState)
         if "cut" in data:
             state.problem = f"What it extracted was cut to {MOST_REPLY_BYTES >> 20} MB."
-        self._ledger.write(state)
+        self._write(state)
         if not self._stays_open(row, state, answer["text"]):
             self._replayer.end_session(session)
 

@@ -34,6 +34,9 @@ class RowState(msgspec.Struct, kw_only=True, omit_defaults=True):
     extracted: dict[str, Any] = {}
     files: list[str] = []
     session: str = ""
+    ended_at: float = 0
+    marks: list[str] = []
+    """By which it is known if a spreadsheet rewrites it."""
 
     @property
     def is_final(self) -> bool:

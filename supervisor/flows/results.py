@@ -23,15 +23,18 @@ def check_name(path: Path) -> None:
         raise FleetError(Code.INVALID_ARGUMENT, f"The name of the results, {path}, must end in .csv or .json.")
 
 
-def outcome_of(state: RowState | None) -> str:
+def outcome_of(state: RowState | None, *, is_running: bool = False) -> str:
+    """What is written while a job runs is left behind by a kill, and must not say that a row was not sent."""
+    if is_running and not (state and state.is_final):
+        return "pending"
     return "not_run" if not state else "interrupted" if state.status == "begun" else state.status
 
 
-def write_results(path: Path, rows: Sequence[tuple[Row, RowState | None]]) -> None:
+def write_results(path: Path, rows: Sequence[tuple[Row, RowState | None]], *, is_running: bool) -> None:
     results = [
         {
             "line": row.line,
-            "outcome": outcome_of(state),
+            "outcome": outcome_of(state, is_running=is_running),
             "values": {**row.values, **row.others},
             "extracted": state.extracted if state else {},
             "files": state.files if state else [],

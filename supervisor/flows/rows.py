@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...shared.text import quote
+from ...shared.wildcards import plain
 from ..spreadsheets import read_sheet, refusal
 from .flow import Flow
 
@@ -53,4 +54,13 @@ def _check_header(
     if unknown and lacking:
         problem = f"{path} has no column for {lacking}, and the flow has no parameter for {unknown}."
         raise refusal(f"{problem} Rename a column that is meant, or give the value for all rows with --set.")
+    others = {plain(title): title for title, name in zip(header, parameters, strict=True) if title and not name}
+    for number, step in enumerate(flow.steps, 1):
+        if step.expect.state and (title := others.get(plain(step.arguments.get("target", {}).get("name", "")))):
+            problem = f"Step {number} always clicks {quote(title)}, whatever that column of {path} says."
+            raise refusal(
+                f"{problem} To make it a parameter, record it with browser_fill_form. Else rename the column."
+            )
+    if unknown:
+        return [f"The flow has no parameter for {unknown}, which is only copied to the results."]
     return [f"{path} has no column for {lacking}, so each row gets the value in the flow."] if lacking else []

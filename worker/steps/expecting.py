@@ -57,7 +57,11 @@ def _faults(expected: Expectation, effect: Effect) -> Iterator[Phrase]:
 def _lacks(step: Step, tab: Tab | None, expected: Expectation, effect: Effect) -> Iterator[Phrase]:
     lines = tab.view.lines if tab else Lines()
     if expected.url and not (tab and not tab.navigating and _is_at(expected.url, step.session.searchable(tab.url))):
-        yield phrase("the address is not {url:q}", url=readable(expected.url))
+        yield phrase(
+            "the address is not {url:q} but {present:150}",
+            url=readable(expected.url),
+            present=tab.url if tab else "none",
+        )
     for text in expected.shows:
         if not has_words(lines, text):
             yield phrase("the page does not show {text:q}", text=readable(text))

@@ -108,7 +108,7 @@ async def select_option(step: Step, tool: browser.SelectOption) -> None:
 
 
 async def _set_checked(step: Step, target: Target, value: str) -> Check:
-    wanted = {"true": True, "false": False}.get(value.strip().lower())
+    wanted = {"true": True, "1": True, "false": False, "0": False, "": False}.get(value.strip().lower())
     if wanted is None:
         raise StepError(
             Code.INVALID_ARGUMENT, "{named} takes true or false, not {value:q}.", named=target.named, value=value

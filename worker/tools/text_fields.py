@@ -1,5 +1,7 @@
 """Typing into inputs, textareas and rows of boxes for a code."""
 
+import re
+
 from ...shared.errors import Code
 from ..addresses import origin_of
 from ..errors import StepError
@@ -8,6 +10,8 @@ from ..steps.step import Step
 from ..steps.targets import Ready, Target
 from .filling import Check, unless_left
 from .keyboard import TYPING_GRACE, type_keys
+
+_NUMBER = re.compile(r"-?\d*[.,]?\d+")
 
 
 async def prepare_for_text(step: Step, target: Target, field: Field) -> Ready:
@@ -82,9 +86,16 @@ def judge(step: Step, target: Target, ready: Ready, wanted: str, held: str, befo
     if held == before and _letters(held) != _letters(wanted):
         template = "{named} did not keep the text, and holds " + holds + " as before. Try `slowly`, or another value."
         raise StepError(Code.NOT_ACTIONABLE, template, **values)
-    if _letters(held) != _letters(wanted):
+    if not _is_reformatted(wanted.strip(), held.strip()):
         step.tracer.field_holds_other()
     step.report.say("{named} holds " + holds + ", which is not what was typed.", **values)
+
+
+def _is_reformatted(wanted: str, held: str) -> bool:
+    """A field that cuts the end off, or drops a number's sign or point, has changed more than its look."""
+    is_cut = held != wanted and wanted.startswith(held)
+    is_other_number = held != wanted and held.isdecimal() and _NUMBER.fullmatch(wanted)
+    return _letters(held) == _letters(wanted) and not (is_cut or is_other_number)
 
 
 def _letters(text: str) -> str:
