@@ -46,7 +46,8 @@ class Gauges:
         files = [path for folder in (self.bed.home.root, *self.bed.temporary_folders()) for path in folder.rglob("*")]
         sizes = [("user-data" in path.parts, path.lstat().st_size / 2**20) for path in files]
         calls = [json.loads(line) for line in self.bed.home.call_log.read_text().splitlines()]
-        latest, self._calls_seen = calls[self._calls_seen :], len(calls)
+        latest = calls[self._calls_seen :] or calls  # The log may have been rotated.
+        self._calls_seen = len(calls)
         return {
             "memory, all processes (MB)": megabytes(processes),
             "memory, supervisor (MB)": megabytes([supervisor]),

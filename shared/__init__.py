@@ -1,3 +1,3 @@
 """What supervisor and worker agree on: tools, wire messages, error codes, settings and paths."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -67,6 +67,10 @@ def _scrubbed(value: Any, mask: Masker, *, has_own_keys: bool = True) -> Any:
             return value
 
 
+def without_cards_in(values: dict[str, Any]) -> dict[str, Any]:
+    return _scrubbed(values, Masker(Secrets()), has_own_keys=False)
+
+
 def scrubbed(reply: RecordedReply, secrets: Secrets) -> RecordedReply:
     mask = Masker(secrets)
     return RecordedReply(text=_scrubbed(reply.text, mask), code=reply.code, data=_scrubbed(reply.data, mask))

@@ -199,7 +199,9 @@ class SupervisorSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = 0
     max_sessions: Annotated[int, Meta(ge=0, description="Sessions with tabs. Default: one per 80 MB of memory.")] = 0
     max_tabs: Annotated[int, Meta(gt=0, description="Tabs of one session in one instance.")] = 50
-    max_launches: Annotated[int, Meta(ge=0, description="Browsers that start at once. Default: one per core.")] = 0
+    max_launches: Annotated[
+        int, Meta(ge=0, description="Browsers that start at once. Default: one per core, and at least 2.")
+    ] = 0
     max_queue: Annotated[int, Meta(ge=0, description="How many may wait at a limit.")] = 1_000
     queue_wait: Annotated[float, Meta(ge=0, description="Seconds that a call waits at a limit.")] = 30
     session_idle: Annotated[float, Meta(gt=0, description="Seconds until an idle named session ends.")] = 1_800

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 SHORTEST_SECRET = 4
 """Masking a shorter one would hit ordinary words."""
@@ -26,6 +27,11 @@ def clip(text: str, length: int, beyond: int = 0) -> str:
 
 def quote(text: str, length: int = 200) -> str:
     return json.dumps(clip(text, length), ensure_ascii=False)
+
+
+def utc_time(seconds: float | None = None) -> str:
+    """In ISO 8601, as the registry's own defaults are. With no `seconds`, it is now."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def byte_size(text: str) -> int:

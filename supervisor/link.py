@@ -17,6 +17,7 @@ from ..shared import VERSION, system
 from ..shared.errors import Code, FleetError, file_error
 from ..shared.home import KEY_VARIABLE, Home
 from ..shared.settings import ClientSettings
+from . import first_release
 from .commands import CallResult, CallTool, Command, ListProfileSources, Status
 from .installation import Installation
 from .tickets import MOST_SENDINGS, Ticket
@@ -163,6 +164,8 @@ def connect(home: Home, hello: Hello, timeout: float | None = START_SECONDS) -> 
     except OSError:
         raise NotRunning from None
     hello = msgspec.structs.replace(hello, secret=address.secret, key=os.environ.get(KEY_VARIABLE, ""))
+    if not address.home and first_release.can_serve(hello.client):
+        hello = msgspec.structs.replace(hello, version=first_release.VERSION)
     lines = connection.makefile("rb")
     line = b""
     try:

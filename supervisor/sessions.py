@@ -95,6 +95,10 @@ class Session:
             self._calls.remove(task)
             self.last_used = time.monotonic()
 
+    @property
+    def tool_calls(self) -> int:
+        return self.calls - self.scripts
+
     @contextlib.contextmanager
     def with_script(self) -> Generator[None]:
         self.scripts += 1

@@ -130,3 +130,22 @@ async def test_a_backup_replaces_only_a_backup_and_only_when_it_is_whole(bed, sm
     cramped = Bed(tmp_path, prefix=["prlimit", "--fsize=2000000"])
     assert "Error [storage_error]" in await cramped.cli("backup", "home.zip", status=1)
     assert {path.name: path.read_bytes() for path in bed.cwd.iterdir()} == {"notes": b"mine", "home.zip": good}
+
+
+async def test_a_token_made_after_a_restore_gets_nothing_of_an_earlier_one(bed, small_backup, site):
+    async def reach(name):
+        origin = (await bed.serve()).removesuffix("/mcp")
+        return origin, bed.http(await bed.cli("token", "create", name))
+
+    origin, first = await reach("first")
+    assert (await first.put(f"{origin}/files/own.txt", content="private")).is_success
+    assert (await first.post(f"{origin}/api/tools/list_accounts?session=job")).is_success
+    assert (await first.get(f"{origin}/api/history")).json()["sessions"][0]["caller"] == "token first"
+    await bed.cli("stop")
+    await bed.cli("restore", "--force", small_backup)
+    origin, second = await reach("second")
+    assert [(await second.get(origin + path)).status_code for path in ("/files/own.txt", "/api/history/job")] == [
+        404,
+        404,
+    ]
+    assert [path.read_text() for path in bed.home.root.glob("replaced-*/output/*/own.txt")] == ["private"]

@@ -392,3 +392,10 @@ async def test_what_a_script_leaves_behind_misleads_no_agent_and_blocks_no_scrip
         while json.loads(await script.socket.recv()).get("method") != "Inspector.targetCrashed":
             pass
         await eventually(is_refused)
+
+
+async def test_a_server_that_names_its_tools_gives_no_cdp_and_history_has_the_refusal(bed):
+    served = await bed.serve("--tool", "browser_snapshot")
+    token = await bed.cli("token", "create", "bot")
+    assert "not served" in (await refusal(served.replace("http", "ws").replace("/mcp", f"/cdp?token={token}")))[1]
+    assert "token bot" in await bed.cli("history", "--outcome", "failed")

@@ -35,6 +35,7 @@ async def test_a_person_takes_over_by_keyboard_and_hands_back(page, bed, site):
         await page.keyboard.press(key)
     await eventually(lambda: bed.status()["sessions"][0]["held"])
     held = asyncio.create_task(agent.js("answer.value"))
+    moving = asyncio.create_task(agent.switch_browser_instance(instance_id=1))
     box = await page.locator("#screen").bounding_box()
     await page.mouse.click(box["x"] + 0.7 * box["width"], box["y"] + 0.7 * box["height"])
     await page.keyboard.type("Ab 7x")
@@ -43,12 +44,12 @@ async def test_a_person_takes_over_by_keyboard_and_hands_back(page, bed, site):
     await expect(page.locator("#page-dialog")).to_contain_text("Sure?")
     await page.get_by_role("button", name="Accept").click()
     await expect(page.locator("#page-dialog")).to_be_hidden()
-    assert not asking.done() and not held.done()
+    assert not asking.done() and not held.done() and not moving.done()
     await page.locator("#screen").press("Shift+Escape")
     await expect(page.locator("#tabs")).not_to_contain_text("dialog")
     await expect(page.locator("#control")).to_be_focused()
     await page.keyboard.press("Enter")
-    assert "Solved Ab 7" in await asking and await held == "Ab 7"
+    assert "Solved Ab 7" in await asking and await held == "Ab 7" and await moving
 
     await kill(agent, "browser")
     await expect(page.locator("#timeline")).to_contain_text("The browser was killed")

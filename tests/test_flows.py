@@ -147,10 +147,11 @@ async def test_a_step_must_have_the_effect_that_was_recorded(agent, site, record
         await agent.call("run_flow", definition=flow)
 
 
-async def test_a_field_that_cuts_a_value_stops_the_flow(agent, show):
-    await show("<input aria-label=Code maxlength=5>")
+@pytest.mark.parametrize("value", ["abcdefgh", "abcdA+", "1.5", "-15"])
+async def test_a_field_that_cuts_a_value_stops_the_flow(agent, show, value):
+    await show("""<input aria-label=Code maxlength=5 oninput="value = value.replace(/[.-]/g, '')">""")
     await agent.type(element="Code", text="abc")
-    reply = await agent.fails("unexpected", "run_flow", definition=await saved(agent), values={"Code": "abcdefgh"})
+    reply = await agent.fails("unexpected", "run_flow", definition=await saved(agent), values={"Code": value})
     assert "does not hold what was typed" in reply
 
 
@@ -276,3 +277,16 @@ async def test_a_mistake_in_a_late_step_is_named_before_the_first_runs(agent, si
     flow = {"version": 1, "parameters": {"Name": "x"}, "steps": [{"tool": "browser_navigate", "url": url}, step]}
     failed, reply = await agent.attempt("run_flow", definition=flow)
     assert failed and cause in reply and "tep 2" in reply and not site.hits["GET", url.removeprefix(site.origin)]
+
+
+async def test_what_a_flow_extracts_is_stored_without_cards_and_logins(bed, site):
+    agent = await bed.agent("--caps", "storage", "--session", "job")
+    await agent.go(site / "login?user=adas-cookie")
+    steps = [
+        {"tool": "browser_evaluate", "function": "'4111'.padEnd(16, 1)", "as": "card"},
+        {"tool": "browser_cookie_list", "as": "cookies"},
+    ]
+    reply = await agent.call("run_flow", definition={"version": 1, "steps": steps}, once="key")
+    assert "4111111111111111" in reply and "adas-cookie" in reply
+    assert "4111111111111111" not in str([tuple(row) for row in bed.query("SELECT run FROM flow_runs")])
+    assert "adas-cookie" not in await bed.cli("history", "job", "-v", "--from", 2)

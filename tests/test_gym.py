@@ -8,9 +8,10 @@ import warnings
 from pathlib import Path
 
 import gymnasium
+import psutil
 import pytest
-from browserfleet import ClientSettings, SyncFleet
-from browserfleet.gym import action
+from browserfleet import ClientSettings, FleetError, SyncFleet
+from browserfleet.gym import BrowserEnv, action
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from harness import packages
 
@@ -42,7 +43,8 @@ def test_it_passes_the_checker_and_a_seed_decides_the_episode(arguments, shared_
         )
         number = next(number for number, each in enumerate(env.unwrapped.elements) if each.name == first["goal"])
         assert f'button "{first["goal"]}"' in next(line for line in first["tree"].splitlines() if f"[{number}]" in line)
-        assert env.step(action("click", 9))[1:] == (0, False, False, {**info, "error": "not_found"})
+        *outcome, said = env.step(action("click", 9))[1:]
+        assert outcome == [0, False, False] and said["error"] == "not_found" and "no element 9" in said["notices"]
         assert env.step(action("click", number))[1:3] == (1, True)
     history = asyncio.run(shared_bed.cli("history", info["session"]))
     assert "browser_click" in history and "browser_observe" in history
@@ -51,7 +53,6 @@ def test_it_passes_the_checker_and_a_seed_decides_the_episode(arguments, shared_
 @pytest.mark.parametrize("mode", ["sync", pytest.param("async", marks=pytest.mark.slow)])
 def test_it_works_in_a_vector_from_a_save_point(arguments, mode):
     with SyncFleet(**arguments["client"]) as fleet, fleet.session(settings={"viewport_size": "320x200"}) as session:
-        session.browser_clock(**arguments.pop("clock"))
         session.browser_navigate(arguments.pop("url"))
         session.browser_savepoint("save", name="game")
     more = {"context": "spawn"} if mode == "async" else {}
@@ -90,3 +91,30 @@ def test_the_example_solves_miniwob(shared_bed):
     printed = subprocess.check_output(command, env=shared_bed.environment, text=True)
     rewards = [json.loads(line[line.index("[") :]) for line in printed.splitlines() if "[" in line]
     assert rewards == [[1, 1]] * 8
+
+
+def test_a_crash_truncates_the_episode_and_gives_no_reward(arguments, bed):
+    arguments["client"]["home"] = bed.home.root
+    arguments |= {"setup": "void (window.mistakes = 1)", "judge": "[window.mistakes ? -1 : 1, false]"}
+    with BrowserEnv(**arguments) as env:
+        env.reset()
+        assert env.step(action("wait"))[1:4] == (-1, False, False)
+        instance = next(each for each in env.session.list_browser_instances()["instances"] if each["is_active"])
+        psutil.Process(instance["browser_pid"]).kill()
+        *outcome, info = env.step(action("wait"))[1:]
+        assert outcome == [0, False, True] and info["error"] == "state_lost" and "killed" in info["notices"]
+        assert env.reset()[1]["episode"] == 2 and env.step(action("wait"))[1:4] == (-1, False, False)
+
+
+def test_a_verdict_or_an_action_that_is_none_is_refused(arguments):
+    with BrowserEnv(**arguments | {"judge": "window.verdict"}) as env:
+        env.reset()
+        for verdict in ("'10'", "['0', 'false']", "[NaN, false]", "true", "({reward: 1, terminated: true})", "[1, 2]"):
+            env.session.browser_evaluate(f"window.verdict = {verdict}")
+            with pytest.raises(FleetError, match="`judge` gave"):
+                env.step(action("wait"))
+        with pytest.raises(FleetError, match="only `url`"):
+            env.reset(options={"URL": "x"})
+    for mistake in (("clik", 1), ("click", "Create"), ("click", 3.7)):
+        with pytest.raises(FleetError):
+            action(*mistake)

@@ -149,3 +149,12 @@ async def test_a_profile_keeps_its_options_also_in_a_clone_and_an_export(bed, fl
     assert "hunter22" not in str([shown, bed.query("SELECT * FROM browser_profiles")]) and list(
         shown["launch_options"]
     ) == ["http_credentials"]
+
+
+async def test_a_profile_whose_fork_runs_is_not_free_and_is_told_of_a_change(bed, fleet):
+    await pool(bed, "one,shop,ada,,")
+    async with fleet.session(profile="one", fork=True):
+        assert await refusal(fleet.session().lease_account(wait=0)) is Code.BUSY
+        assert "warning" not in await fleet.update_browser_profile("one", description="Ours")
+        assert "does not hold" in (await fleet.update_browser_profile("one", blocked_origins="a.test"))["warning"]
+    assert (await fleet.session().lease_account())["username"] == "ada"

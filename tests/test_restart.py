@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import subprocess
+import sys
 import threading
 
 import msgspec
@@ -13,7 +15,8 @@ import pytest
 from browserfleet.shared.errors import FleetError
 from browserfleet.supervisor import commands, link
 from harness import Bed, eventually, is_alive
-from harness.installations import Installation
+from harness.faults import kill_everything
+from harness.installations import ROOT, Installation
 from starlette.responses import HTMLResponse
 
 pytestmark = pytest.mark.linux
@@ -218,10 +221,27 @@ async def test_the_first_release_is_replaced_and_loses_nothing(bed, site, tmp_pa
         new = old if in_place else bed
         assert "browserfleet restart" in await new.cli("status")
         assert "User ada" in await (await new.agent("--session", "buyer")).snapshot()
+        assert "earlier release" in await new.cli("call", "--record", "off", "list_accounts", status=1)
         for _ in range(2):  # The second time, the old shims' connections are passed on.
             assert "Restarted" in await new.cli("restart")
             assert "User ada" in await buyer.snapshot() and "User bob" in await private.snapshot()
         assert "browserfleet restart" not in await new.cli("status")
+
+
+@pytest.mark.slow
+async def test_a_killed_home_of_the_first_release_and_the_script_in_its_docs_work(bed, site, tmp_path):
+    old = Bed(tmp_path, python=Installation(tmp_path / "release", commit=RELEASE).python)
+    await old.cli("call", "create_browser_profile", "alias=shop")
+    await old.cli("call", "--profile", "shop", "browser_navigate", f"url={site / 'login?user=ada'}")
+    await old.cli("call", "--session", "guest", "browser_navigate", f"url={site / 'login?user=bob'}")
+    kill_everything(old)
+    for session, user in (("cli", "ada"), ("guest", "bob")):
+        assert f"User {user}" in await bed.cli("snapshot", "--session", session)
+
+    page = subprocess.check_output(["git", "show", f"{RELEASE}:docs/clients.md"], cwd=ROOT, text=True)
+    command = [sys.executable, "-c", re.search("```python(.*?)```", page, re.DOTALL)[1], site / "me"]
+    printed = await asyncio.to_thread(subprocess.check_output, command, env=bed.environment, text=True)
+    assert printed.strip() == str([f"?n={number}" for number in range(20)])
 
 
 @pytest.mark.slow

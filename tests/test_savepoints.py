@@ -2,13 +2,14 @@
 
 import asyncio
 import io
+import json
 
 import psutil
 import pytest
 from browserfleet import ClientSettings, Code, Fleet, FleetError
 from harness import eventually
 from PIL import Image
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 APP = """<title>App</title><input aria-label=Note><script>
 const database = new Promise((resolve) => Object.assign(indexedDB.open('app'), {
@@ -193,3 +194,33 @@ async def test_an_observation_is_whole_and_writes_no_file(fleet, shared_bed, sit
             (255, 0, 0),
         )
         assert set(shared_bed.home.output.rglob("*")) == files and not (await session.browser_observe()).images
+
+
+async def test_a_restore_says_when_its_page_does_not_come_back(fleet, site):
+    answers = [HTMLResponse("Start", headers={"Cache-Control": "no-store"})]
+    async with fleet.session() as session:
+        await session.browser_navigate(site.route(lambda _: answers[-1]))
+        assert "replaced" not in await session.browser_savepoint("save", name="moving")
+        assert "replaced" in await session.browser_savepoint("save", name="moving")
+        assert not (await session.browser_savepoint("restore", name="moving")).data["events"]
+        answers.append(RedirectResponse("/me"))
+        assert f"has now led to {site / 'me'}" in await session.browser_savepoint("restore", name="moving")
+        answers.append(HTMLResponse("Down", 503))
+        with pytest.raises(FleetError, match="HTTP 503") as failure:
+            await session.browser_savepoint("restore", name="moving")
+        assert failure.value.code is Code.NAVIGATION_FAILED
+        await session.browser_savepoint("delete", name="moving")
+
+
+async def test_a_flow_stays_in_its_fork_and_one_recorded_there_stays_out_of_the_profile(fleet, site):
+    await fleet.create_browser_profile("flown")
+    async with fleet.session(profile="flown", fork=True) as session:
+        await session.browser_navigate(site / "login?user=ada")
+        file = (await session.save_flow("signing-in.json"))["file"]
+        flow = json.loads(await fleet.read_file(file))
+    assert flow["profile"] == "flown" and flow["ephemeral"]
+    async with fleet.session() as elsewhere, fleet.session(profile="flown", fork=True) as fork:
+        await elsewhere.call("run_flow", definition=flow)
+        await fork.call("run_flow", definition=flow | {"ephemeral": False})
+    async with fleet.session(profile="flown") as session:
+        assert "User nobody" in await session.browser_navigate(site / "me")

@@ -65,7 +65,7 @@ EventKind = Literal[
     "tab_closed", "back_in_opener",
     "tab_withdrawn", "tab_lost", "tab_reloaded", "tab_left_blank", "form_not_resent", "script_ended", "downloaded",
     "download_failed", "download_elsewhere", "offline", "prompt_dismissed", "prompt_open",
-    "flooded", "tab_ended", "state_lost", "writes_held", "dialog_dismissed",
+    "flooded", "tab_ended", "state_lost", "writes_held", "dialog_dismissed", "load_failed", "led_elsewhere",
 ]  # fmt: skip
 
 
@@ -165,6 +165,8 @@ class PageSnapshot(Record, kw_only=True):
     if_empty: Literal["blank", "nothing", "no_match"] = "nothing"
     is_observation: bool = False
     """Programs get its text as the result."""
+    target_id: str = ""
+    """Of an observation's tab. One that was brought back after a crash has another."""
 
 
 class Changes(Record):

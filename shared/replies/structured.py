@@ -77,6 +77,7 @@ class StepData(TypedDict):
     elements: list[ElementData]
     tabs: NotRequired[list[TabData]]
     rows: NotRequired[list[Any]]
+    target_id: NotRequired[str]
 
 
 def structured(result: StepResult, dialect: str, limit: int, notices: Sequence[str] = ()) -> Json:
@@ -100,6 +101,8 @@ def structured(result: StepResult, dialect: str, limit: int, notices: Sequence[s
         "files": [mask.requested(path).rpartition(ALSO_AT)[2] for path in files_of(result)],
         "elements": [_element(renderer, element) for element in _elements(result) if element.ref],
     }
+    if isinstance(result.view, PageSnapshot) and result.view.target_id:
+        data["target_id"] = result.view.target_id
     if isinstance(result.output, Text) and result.output.format in ("csv", "json") and not is_cut:
         with contextlib.suppress(ValueError, csv.Error):  # It was read from an offset.
             data["rows"] = _rows(str(value), result.output.format)

@@ -55,6 +55,10 @@ class Spec:
     """Runs at once, even while another call of its session does."""
     starts_afresh: bool = False
     """Assumes nothing of the page before, so it may go on in a new browser."""
+    stands_alone: bool = False
+    """It cannot be a step of a batch or of a flow."""
+    moves_session: bool = False
+    """A management tool that closes its session's tabs or leaves them, and so waits while a person drives."""
     null_means: str | None = None
     """What an explicit null stands for, where that is not an absent argument."""
     paths: Paths = field(default_factory=dict[str, Any])

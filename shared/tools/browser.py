@@ -353,7 +353,7 @@ class CallPath(BrowserTool, kw_only=True):
     args: Annotated[Any, about("JSON: a list of arguments, or an object as the one argument")] = None
 
 
-@declare(Spec(name="browser_request_human", read_only=True))
+@declare(Spec(name="browser_request_human", stands_alone=True, read_only=True))
 class RequestHuman(BrowserTool, kw_only=True):
     """Ask a person at the dashboard to take over your tab, as for a CAPTCHA. Returns when they hand back.
 
@@ -369,7 +369,9 @@ class BatchStep(Struct, kw_only=True, omit_defaults=True):
     arguments: dict[str, Any] | None = None
 
 
-@declare(Spec(name="browser_batch", shell="batch steps", spellings={"name": "tool", "args": "arguments"}))
+@declare(
+    Spec(name="browser_batch", stands_alone=True, shell="batch steps", spellings={"name": "tool", "args": "arguments"})
+)
 class Batch(BrowserTool, kw_only=True):
     """Run several browser tools in order, stopping at the first failure. Shows the page's changes once."""
 
@@ -381,7 +383,7 @@ class Close(BrowserTool, kw_only=True):
     """Close your tabs."""
 
 
-@declare(Spec(name="browser_install", harmless=True, admin=True))
+@declare(Spec(name="browser_install", stands_alone=True, harmless=True, admin=True))
 class Install(BrowserTool, kw_only=True):
     """Install Chromium, if no browser is found."""
 

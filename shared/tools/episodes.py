@@ -12,7 +12,7 @@ GROUP = "episodes"
 Seed = Annotated[int, Meta(ge=0, le=2**53)] | None
 
 
-@declare(Spec(name="browser_savepoint", group=GROUP, shell="savepoint action name?"))
+@declare(Spec(name="browser_savepoint", stands_alone=True, group=GROUP, shell="savepoint action name?"))
 class Savepoint(NavigatingTool, kw_only=True):
     """Save your cookies, storage, tabs and fields under a name, or start anew from them, in a private copy.
 
@@ -23,6 +23,7 @@ class Savepoint(NavigatingTool, kw_only=True):
     name: Annotated[str, Meta(pattern=SESSION_NAME)] | None = None
     profile: Annotated[str | None, about("Restore this profile's logins, in place of a save point")] = None
     seed: Annotated[Seed, about("For Math.random in the restored pages")] = None
+    keep_clock: Annotated[bool, about("What browser_clock has set holds in the restored pages")] = False
 
 
 @declare(Spec(name="browser_clock", group=GROUP, harmless=True))

@@ -103,7 +103,7 @@ class UpdateAccount(SecretFields, kw_only=True):
     needs_sign_in: Annotated[bool | None, unlisted("Whether lease_account passes it over")] = None
 
 
-@declare(Spec(name="lease_account", shell="lease-account platform?", group=GROUP, harmless=True))
+@declare(Spec(name="lease_account", moves_session=True, shell="lease-account platform?", group=GROUP, harmless=True))
 class LeaseAccount(SessionTool, kw_only=True):
     """Get a free account for yourself alone, and browse in its profile."""
 
@@ -115,7 +115,7 @@ class LeaseAccount(SessionTool, kw_only=True):
     wait: Annotated[Annotated[float, Meta(ge=0, le=86_400)] | None, about("Seconds")] = None
 
 
-@declare(Spec(name="release_account", group=GROUP))
+@declare(Spec(name="release_account", moves_session=True, group=GROUP))
 class ReleaseAccount(SessionTool, kw_only=True):
     """Give your account back, and close your tabs in its profile."""
 
@@ -131,7 +131,9 @@ class DeleteAccount(Tool, kw_only=True):
     id: Id
 
 
-@declare(Spec(name="launch_browser", shell="launch-browser profile_alias?", group=GROUP, harmless=True))
+@declare(
+    Spec(name="launch_browser", moves_session=True, shell="launch-browser profile_alias?", group=GROUP, harmless=True)
+)
 class LaunchBrowser(SessionTool, kw_only=True):
     """Start or join a profile's browser and make it active. With no profile: a throwaway browser."""
 
@@ -149,14 +151,14 @@ class ListInstances(SessionTool, kw_only=True):
     offset: Offset = 0
 
 
-@declare(Spec(name="switch_browser_instance", group=GROUP, harmless=True))
+@declare(Spec(name="switch_browser_instance", moves_session=True, group=GROUP, harmless=True))
 class SwitchInstance(SessionTool, kw_only=True):
     """Make an instance the default for browser tools."""
 
     instance_id: Id
 
 
-@declare(Spec(name="stop_browser_instance", group=GROUP))
+@declare(Spec(name="stop_browser_instance", moves_session=True, group=GROUP))
 class StopInstance(SessionTool, kw_only=True):
     """Save an instance's logins and stop it."""
 

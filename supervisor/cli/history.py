@@ -109,10 +109,10 @@ def _session_lines(sessions: list[dict[str, Any]], most: int) -> Iterator[str]:
     if not sessions:
         yield "There is no such session in history."
         return
-    rows = [("ID", "SESSION", "PROFILE", "LAST STEP", "STEPS", "FAILED", "LAST OUTCOME")]
+    rows = [("ID", "SESSION", "PROFILE", "LAST STEP", "STEPS", "FAILED", "LAST OUTCOME", "CALLER")]
     for each in sessions:
         names = (each["id"][:8], each["name"], each["profile"] or "-", _when(each["last_step"]))
-        rows.append((*names, str(each["steps"]), str(each["failures"]), each["last_outcome"]))
+        rows.append((*names, str(each["steps"]), str(each["failures"]), each["last_outcome"], each["caller"] or "-"))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

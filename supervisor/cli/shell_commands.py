@@ -133,8 +133,9 @@ def call(tool_name: str, pairs: tuple[str, ...], as_json: bool, **_: object) -> 
     if odd := [pair for pair in pairs if "=" not in pair]:
         raise FleetError(Code.INVALID_ARGUMENT, f"Write each argument as key=value, unlike {odd[0]!r}.")
     client = _shell_client()
-    if as_json:
-        client = msgspec.structs.replace(client, settings=client.settings.for_program())
+    settings = client.settings
+    with_episodes = msgspec.structs.replace(settings, caps=(*settings.caps, "episodes"))
+    client = msgspec.structs.replace(client, settings=settings.for_program() if as_json else with_episodes)
     answer = link.call(current_home(), client, tool_name, dict(pair.split("=", 1) for pair in pairs))
     text = shown(tool_name, answer, is_json=True).text if as_json else printable(answer["text"])
     click.echo(text, err=answer["failed"] and not as_json)

@@ -90,7 +90,7 @@ def _prepare(stage: Home, file: Path) -> backups.Contents:
 
 def _swap(home: Home, stage: Path) -> Path | None:
     """Nothing is deleted, and a failure puts everything back."""
-    earlier = [name for name in _STATE if _is_worth_keeping(home.root / name)]
+    earlier = [name for name in (*_STATE, *_of_earlier_tokens(home)) if _is_worth_keeping(home.root / name)]
     if not (stage / "config.toml").exists() and "config.toml" in earlier:
         earlier.remove("config.toml")
     aside = Path(tempfile.mkdtemp(prefix=time.strftime("replaced-%Y%m%d-%H%M%S-"), dir=home.root)) if earlier else None
@@ -104,6 +104,12 @@ def _swap(home: Home, stage: Path) -> Path | None:
         undo.pop_all()
     home.address.unlink(missing_ok=True)
     return aside
+
+
+def _of_earlier_tokens(home: Home) -> list[str]:
+    """These go by a token's number, which in the backup may be another token's, or be given out again."""
+    paths = [*home.root.glob(f"{home.history.name}*"), *home.output.glob("token-*")]
+    return [path.relative_to(home.root).as_posix() for path in paths]
 
 
 def _is_worth_keeping(path: Path) -> bool:

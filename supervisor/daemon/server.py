@@ -8,15 +8,14 @@ import os
 import time
 from collections.abc import Callable
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from typing import Any
 
 import msgspec
 import psutil
 
 from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError
-from ...shared.home import Home, write_atomically
+from ...shared.home import Home
 from ...shared.ignoring import ignoring
 from ...shared.processes import is_zombie
 from ...shared.settings import HTTP_SETTINGS, SupervisorSettings, as_flags
@@ -45,11 +44,9 @@ from ..sessions import Session
 from ..store import Store
 from . import displaced
 from .relocation import relocate
-from .succession import PassedHttp, Succession, Successor
+from .serving import HttpServing
+from .succession import Succession, Successor
 from .tenure import Standing, Tenure
-
-if TYPE_CHECKING:
-    from ..front.http import HttpFront
 
 TICK_SECONDS = 0.5
 CLEAN_UP_SECONDS = 30
@@ -85,15 +82,14 @@ class Supervisor:
         relocate(home, self._store)
         self._launcher = launcher or _launcher_for(home, settings)
         self._fleet = Fleet(home, self._store, self._launcher, settings)
-        self._dispatcher = Dispatcher(home, self._store, self._fleet, self._address_for_scripts)
+        self._dispatcher = Dispatcher(home, self._store, self._fleet, lambda: self._http.address_for_scripts())
+        self._tasks = Tasks()
+        self._http: HttpServing = HttpServing(home, self._dispatcher, settings, client, self._tasks)
         self._local = LocalFront(home, succession and succession.local)
         self._shims: set[str] = set()
         self._protocol: asyncio.Task[ModuleType] | None = None
-        self._http: HttpFront | None = None
         self._passed_http = succession and succession.http
-        self._http_error: str | None = None
         self._bridge_error: str | None = None
-        self._tasks = Tasks()
         self._leaving = asyncio.Event()
         self._for_good = False
         self._is_closing = False
@@ -103,10 +99,6 @@ class Supervisor:
         self._restart_asked = asyncio.Event()
         self._cut_calls = succession.cut_calls if succession else 0
         self._code = self._tasks.spawn(asyncio.to_thread(code_digest))
-
-    @property
-    def _url(self) -> str | None:
-        return self._http and self._http.url
 
     @property
     def _keeps_spare(self) -> bool:
@@ -130,10 +122,9 @@ class Supervisor:
             except FleetError as error:
                 announce(str(error))
         try:
-            if url := self._start_http():
+            if url := self._http.start(self._passed_http):
                 announce(f"Serving MCP at {url}")
         except FleetError as error:
-            self._http_error = error.message
             announce(str(error))
         await self._local.start(self._respond)
         if self._tenure:
@@ -146,42 +137,9 @@ class Supervisor:
         self._store.registry.close()
         return successor
 
-    def _start_http(self) -> str | None:
-        passed = self._passed_http
-        settings = self._settings
-        if passed and passed.was_asked_for:
-            return self._serve_http(passed.settings, passed.client, passed.descriptor)
-        if passed and (settings.host, settings.port) == (passed.settings.host, passed.settings.port):
-            return self._serve_http(settings, self._client, passed.descriptor)
-        if passed:
-            os.close(passed.descriptor)
-        if settings.port is not None:
-            return self._serve_http(settings, self._client)
-        if (port := self._earlier_cdp_port()) and self._store.cdp_addresses.has_open_session():
-            return self._serve_http(msgspec.structs.replace(settings, port=port), self._client)
-        return None
-
-    def _earlier_cdp_port(self) -> int | None:
-        with ignoring("no address was ever given out", OSError, ValueError):
-            return int(self._home.cdp_port.read_text("ascii"))
-        return None
-
-    def _address_for_scripts(self) -> str:
-        if not self._http:
-            settings = self._settings
-            with ignoring("another program has that port now", FleetError):
-                self._serve_http(
-                    msgspec.structs.replace(settings, port=settings.port or self._earlier_cdp_port()), self._client
-                )
-            url = self._url or self._serve_http(settings, self._client)
-            with ignoring("the next supervisor picks another port", OSError):
-                write_atomically(self._home.cdp_port, str(urlsplit(url).port).encode())
-        assert self._http
-        return self._http.local_address
-
     async def _close(self) -> Successor | None:
         restart = None if self._leaving.is_set() else self._restart
-        http = self._pass_http() if restart and system.PASSES_DESCRIPTORS else None
+        http = self._http.pass_on() if restart and system.PASSES_DESCRIPTORS else None
         cut_calls = 0
         if restart:
             cut_calls = await first_of(self._finish_requests(restart.wait), self._leaving.wait())
@@ -201,16 +159,10 @@ class Supervisor:
         await self._local.close()
         return None
 
-    def _pass_http(self) -> PassedHttp | None:
-        if not (http := self._http):
-            return None
-        was_asked_for = http.client is not self._client or self._settings.port is None
-        return PassedHttp(http.duplicate(), http.settings, http.client, was_asked_for)
-
     async def _finish_requests(self, seconds: float) -> int:
-        fronts = [self._local, *([self._http] if self._http else [])]
+        fronts = [self._local, *([self._http.front] if self._http.front else [])]
         await all_of(*(front.finish_requests(seconds) for front in fronts))
-        return sum(session.calls - session.scripts for session in self._fleet.sessions)
+        return sum(session.tool_calls for session in self._fleet.sessions)
 
     async def _watch_home(self, tenure: Tenure) -> None:
         before = Standing.HELD
@@ -298,8 +250,8 @@ class Supervisor:
             name for name in names if getattr(asked, name) not in (getattr(usual, name), getattr(self._settings, name))
         ]
         if not unmet:
-            return self._serve_http(asked, client)
-        if self._on_demand and not (self._shims or self._fleet or self._url):  # As after `token create`.
+            return self._http.serve(asked, client)
+        if self._on_demand and not (self._shims or self._fleet or self._http.url):  # As after `token create`.
             self._leaving.set()
             return ""
         problem = f"A supervisor is already at work (pid {os.getpid()}), without this {as_flags(unmet)}."
@@ -319,20 +271,6 @@ class Supervisor:
             self._shims.discard(caller.connection)
             if not (self._leaving.is_set() or self._is_closing):
                 self._fleet.end_sessions(lambda session: session.row.connection == caller.connection)
-
-    def _serve_http(self, settings: SupervisorSettings, client: Client, descriptor: int | None = None) -> str:
-        if self._url:
-            raise FleetError(
-                Code.CONFLICT, f"The supervisor already serves {self._url}. Run `browserfleet stop` to change that."
-            )
-        load_protocol()
-        from ..front.http import HttpFront
-
-        front = HttpFront(self._home, self._dispatcher, settings, client, descriptor)
-        self._http = front
-        self._http_error = None
-        self._tasks.spawn(front.run())
-        return front.url
 
     async def _serve_bridge(self, port: int | None = None, *, only_if_paired: bool = False) -> int | None:
         from ..bridge import Bridge, cdp, pairing  # Most supervisors never need WebSockets.
@@ -355,7 +293,7 @@ class Supervisor:
         return bridge.port
 
     def _dashboard_link(self) -> str:
-        url = self._url or self._serve_http(self._settings, self._client)
+        url = self._http.turn_on()
         with ignoring("there was no earlier link", FleetError):
             run_command(self._home, self._store, self._fleet, commands.RevokeToken("dashboard"))
         return f"{url.removesuffix('/mcp')}/dashboard#token={self._store.tokens.create('dashboard', EVERYTHING)}"
@@ -383,7 +321,7 @@ class Supervisor:
                 if self._fleet.bridge and self._fleet.bridge.connected:
                     self._fleet.paired_chrome()
                 await self._sweep_partial_files()
-            if self._local.connections or self._fleet or self._url or not self._on_demand:
+            if self._local.connections or self._fleet or self._http.url or not self._on_demand:
                 last_needed = time.monotonic()
             elif time.monotonic() - last_needed > self._settings.supervisor_linger:
                 self._leaving.set()
@@ -429,8 +367,8 @@ class Supervisor:
             "calls_cut_by_restart": self._cut_calls,
             "takes_tickets": True,
             "ray_address": self._settings.ray_address,
-            "url": self._url,
-            "http_error": self._http_error,
+            "url": self._http.url,
+            "http_error": self._http.error,
             "bridge": bridge and {"port": bridge.port, "connected": bridge.connected},
             "bridge_error": self._bridge_error,
             "history_error": self._store.history.error,

@@ -18,6 +18,7 @@ from ..fleet.delivery import reopen
 from ..fleet.fleet import Fleet
 from ..fleet.instance import Instance
 from ..fleet.lifecycle import State
+from ..front.bodies import read_body
 from ..sessions import Session
 
 MOST_INPUT_BYTES = 35 * 2**20
@@ -172,11 +173,7 @@ class Viewing:
 
 
 async def _gestures_in(request: Request) -> Gesture | list[Gesture]:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MOST_INPUT_BYTES:
-            raise FleetError(Code.TOO_LARGE, "Files may be 25 MB in all.")
+    body = await read_body(request, MOST_INPUT_BYTES, "Files may be 25 MB in all.")
     try:
         return msgspec.json.decode(body, type=_Gestures)
     except msgspec.DecodeError as error:

@@ -81,10 +81,9 @@ class Fleet:
         return next((instance for instance in self if instance.row.profile_alias == alias), None)
 
     def _users_of(self, alias: str) -> set[str]:
-        instance = self.of_profile(alias)
-        if not instance or instance.is_ending:
-            return set()
-        return {seat.session.id for seat in instance.seats}
+        """Also those in its forks and copies, which use the same logins."""
+        running = (instance for instance in self if instance.alias == alias and not instance.is_ending)
+        return {seat.session.id for instance in running for seat in instance.seats}
 
     def instance_has_tabs(self, session: Session) -> bool:
         active = self.find(session.row.active_instance_id)

@@ -31,7 +31,7 @@ class _Waiter:
 
 class Leases:
     def __init__(self, store: Store, settings: SupervisorSettings, users_of: Callable[[str], set[str]]) -> None:
-        """`users_of` gives the ids of the sessions that are in a profile's browser."""
+        """`users_of` gives the ids of the sessions that are in a profile, or in a copy of it."""
         self._store = store
         self._settings = settings
         self._users_of = users_of

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from ...shared.errors import Code, FleetError
 from ...shared.text import clip, quote
-from ...shared.tools import BrowserTool, Tool, browser, episodes, management
+from ...shared.tools import BrowserTool, Tool, management
 from ...shared.tools.arguments import find_tool, parse, suggestion
 from ...shared.traces import Aim, Expectation, FlowTarget
 from ...shared.wildcards import ANY
@@ -34,7 +34,6 @@ _REPEATABLE = (
     "browser_type", "browser_fill_form", "browser_select_option", "browser_navigate", "browser_navigate_back",
     "browser_navigate_forward", "browser_reload", "browser_tabs", "browser_close", "type_text",
 )  # fmt: skip
-_NO_STEPS = (browser.Batch, browser.Install, browser.RequestHuman, episodes.Savepoint)
 _AIMED = ("browser_click", "browser_hover", "browser_type", "browser_select_option", "browser_drop")
 _HEAD = ("notes", "profile", "account", "ephemeral")
 _WIDTH = 120
@@ -289,7 +288,7 @@ def _blaming(what: str) -> Generator[None]:
 def _step_from(written: dict[str, Any], parameters: Mapping[str, object]) -> FlowStep:
     directions = msgspec.convert(written, _Directions)
     kind: type[Tool] = find_tool(directions.tool)
-    if not issubclass(kind, BrowserTool | management.LaunchBrowser) or issubclass(kind, _NO_STEPS):
+    if not issubclass(kind, BrowserTool | management.LaunchBrowser) or kind.spec.stands_alone:
         raise FleetError(Code.INVALID_ARGUMENT, f"{kind.spec.name} cannot be a step of a flow.")
     arguments = {key: each for key, each in written.items() if key not in _Directions.__struct_encode_fields__}
     if odd := arguments.keys() & {"ref", "startRef", "endRef", "session", "instance_id", "once"}:

@@ -126,9 +126,8 @@ async def _run(request: Request, tool: BrowserTool) -> tuple[StepResult, list[st
         return StepResult(entries=[TabList([])]), notices
     await request.admitted()
     instance = await instance_for(request, tool, notices)
-    session.last_instance_id = instance.id
     await request.fleet.await_browser(instance)
-    seat, session.files = request.fleet.seat(instance, session, client), request.files
+    seat = request.take_seat(instance)
     entry, no_scripts = request.entry, request.caller.grants.no_scripts
     flow_step = request.caller.flow_step
     is_whole_call = tool.spec.name == entry.tool
@@ -232,9 +231,7 @@ def _checked(request: Request, tool: BrowserTool) -> tuple[dict[str, Any], float
 def _step(request: Request, batch: browser.Batch, number: int, step: browser.BatchStep) -> BrowserTool:
     try:
         tool = request.caller.admit(step.tool, step.arguments or {})
-        if not isinstance(tool, BrowserTool) or isinstance(
-            tool, browser.Batch | browser.Install | browser.RequestHuman | episodes.Savepoint
-        ):
+        if not isinstance(tool, BrowserTool) or tool.spec.stands_alone:
             raise FleetError(Code.INVALID_ARGUMENT, f"{step.tool} cannot be in a batch. Call it by itself.")
         if tool.session not in (None, batch.session) or tool.instance_id not in (None, batch.instance_id):
             raise FleetError(Code.INVALID_ARGUMENT, "Give `session` and `instance_id` to the batch, not to a step.")

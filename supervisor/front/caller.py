@@ -120,4 +120,6 @@ class Result:
     step: StepResult | None = None
     """What `text` was made of, with `notices`, if a worker has just answered."""
     notices: list[str] = field(default_factory=list[str])
+    may_hold_logins: bool = False
+    """Because of a call that this one has made."""
     facts: Facts = field(default_factory=Facts)

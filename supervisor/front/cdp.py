@@ -36,14 +36,14 @@ async def serve_script(request: Request, socket: WebSocket) -> None:
     session = request.session
     session.log.turn(on=request.caller.client.settings.record != "off")
     try:
-        request.caller.grants.check_tool(management.GetCdpUrl)
+        request.caller.admit(management.GetCdpUrl.spec.name, {})
         if session.scripts >= MOST_CONNECTIONS:
             raise FleetError(Code.BUSY, f"This session has {MOST_CONNECTIONS} CDP connections. Close one, then retry.")
         with session.busy(), session.with_script():
             await _connect(request, socket)
     except FleetError as error:
         if socket.application_state is WebSocketState.CONNECTING:
-            session.log.note(f"A script was refused: {error.message}")
+            session.log.note_refusal(management.GetCdpUrl.spec.name, request.caller.name, error)
             raise
         await _close(socket, "The session was ended" if session.ended else error.message)
     finally:

@@ -78,9 +78,12 @@ async def instance_for(request: Request, tool: BrowserTool, notices: list[str]) 
     if active and not new_flags:
         return request.instance(active.id)
     settings = request.caller.client.settings
-    if active and active.kind is not Kind.SCRATCH and not settings.names_a_place:
+    if active and active.kind.shares_context and not settings.names_a_place:
         problem = f"This session works in instance {active.id}, which was not chosen with {as_flags(new_flags)}."
-        raise FleetError(Code.CONFLICT, f"{problem} Add --isolated or a --profile, or use another --session.")
+        advice = "Add --isolated or a --profile, or use another --session."
+        raise FleetError(
+            Code.CONFLICT, f"{problem} {advice} If the server's flags have changed, stop_browser_instance."
+        )
     instance = await _by_flags(request)
     if instance.seats.of(request.session):
         _check_in_time(request, instance, new_flags)
@@ -99,12 +102,9 @@ async def instance_for_script(request: Request) -> Instance:
     if not instance.kind.owns_browser:
         problem = f"This session works in a browser that browserfleet has not started (instance {instance.id})."
         raise FleetError(Code.FORBIDDEN, f"{problem} It gives a CDP address only for its own. Use another session.")
-    session = request.session
-    request.fleet.seat(instance, session, request.caller.client)
-    session.files = request.files
-    session.last_instance_id = instance.id
+    request.take_seat(instance)
     for notice in notices:
-        instance.seats.tell(session, notice)
+        instance.seats.tell(request.session, notice)
     return instance
 
 

@@ -17,7 +17,7 @@ from ...shared.replies.capping import fit_json, page_of_json
 from ...shared.replies.layout import render_error
 from ...shared.settings import SESSION_NAME
 from ...shared.tasks import Tasks, logged
-from ...shared.text import well_formed
+from ...shared.text import utc_time, well_formed
 from ...shared.tools import CATALOGUE, BrowserTool, SessionTool, Tool, management
 from .. import metrics
 from ..fleet.fleet import Fleet
@@ -132,7 +132,7 @@ class Dispatcher:
     def _log(self, name: str, request: Request, seconds: float, outcome: str) -> None:
         """No argument and no message is logged: either may hold what was typed."""
         line = {
-            "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            "time": utc_time(),
             "session": request.session.label,
             "instance": request.instance_id,
             "tool": name,
@@ -187,6 +187,8 @@ def _failed(request: Request, error: FleetError) -> Result:
 async def _perform(request: Request, tool: Tool) -> Result:
     if isinstance(tool, BrowserTool):
         return await browse(request, tool)
+    if tool.spec.moves_session:
+        await request.session.handover.agents_turn()
     data, limit = await HANDLERS[type(tool)](request, tool), request.caller.client.settings.max_reply
     is_list = isinstance(tool, management.Listing | management.ListInstances)
     fitted = page_of_json(data, tool.offset, limit) if is_list else fit_json(data, limit)

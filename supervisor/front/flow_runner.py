@@ -24,6 +24,7 @@ from ..sessions import key_scope
 from ..store.flow_runs import Run, RunKey, Status
 from ..store.journal import OK, OnceKey
 from .caller import Caller, FlowStepCall, Result
+from .recording import gives_logins
 from .request import Request
 
 Call = Callable[[Caller, str, Mapping[str, Any]], Awaitable[Result]]
@@ -97,7 +98,9 @@ class _Running:
                 await self._next_step()
             self._save()
         self._request.store.journal.forget_keys(self._request.caller.owner, self._scope, f"flow {run.nonce}")
-        return await self._reply(was_over=was_over)
+        result = await self._reply(was_over=was_over)
+        result.may_hold_logins = any(step.name and gives_logins(step.tool) for step in self._flow.steps)
+        return result
 
     @property
     def _scope(self) -> str:
@@ -158,7 +161,7 @@ class _Running:
         settings = request.caller.client.settings
         active = request.fleet.find(request.session.row.active_instance_id)
         has_chosen = settings.names_a_place
-        if not flow.profile or has_chosen or (active and active.kind.shares_context):
+        if not flow.profile or has_chosen or (active and (active.kind.shares_context or active.alias)):
             return
         arguments = {"profile_alias": flow.profile, "account_id": flow.account, "ephemeral": flow.ephemeral}
         result = await self._perform(FlowStep(tool="launch_browser", arguments={}), arguments, None)

@@ -59,7 +59,6 @@ class HttpFront:
         descriptor: int | None = None,
     ) -> None:
         """`client` has the flags that hold for every remote caller. `descriptor` is the last supervisor's socket."""
-        self._home = home
         self._dispatcher = dispatcher
         self._store = dispatcher.store
         self._default_sessions = DefaultSessions()

@@ -22,6 +22,7 @@ from ...shared.ignoring import ignoring
 from ...shared.processes import start_time
 from ...shared.settings import ClientSettings, as_flags
 from ...shared.tasks import Signal, Tasks, first_of
+from ..first_release import Flags
 from ..link import GOODBYE, RESTART_ADVICE, Address, Answer, Hello
 from .connection import LONGEST_LINE, Connection, Passed
 
@@ -40,10 +41,6 @@ class PassedFront(msgspec.Struct):
     descriptor: int
     address: Address
     connections: list[Passed]
-
-
-class _Flags(msgspec.Struct):
-    settings: dict[str, Any] = {}
 
 
 class LocalFront:
@@ -200,7 +197,7 @@ def _check_understood(hello: Hello) -> None:
     if tuple(map(int, re.findall(r"\d+", hello.version))) < OLDEST_CLIENT:
         advice = "Upgrade this client, or use another BROWSERFLEET_HOME: `browserfleet stop` would end its browsers."
         raise FleetError(Code.VERSION_MISMATCH, f"{versions}. {advice}")
-    if unknown := msgspec.json.decode(hello.client, type=_Flags).settings.keys() - ClientSettings.__struct_fields__:
+    if unknown := msgspec.json.decode(hello.client, type=Flags).settings.keys() - ClientSettings.__struct_fields__:
         raise FleetError(
             Code.VERSION_MISMATCH, f"{versions}, which does not know {as_flags(unknown)}. {RESTART_ADVICE}"
         )

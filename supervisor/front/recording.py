@@ -54,7 +54,7 @@ def _own_arguments(tool: Tool) -> dict[str, Any]:
     return arguments
 
 
-def _hides_reply(tool: str) -> bool:
+def gives_logins(tool: str) -> bool:
     spec = CATALOGUE[tool].spec
     return (
         spec.group == "storage" or tool.endswith("network_request") or (spec.group == "management" and spec.read_only)
@@ -105,7 +105,7 @@ class Recording:
             outcome = (result.code or OK) if result else CANCELLED
             self._log.write(self._number, self._call, self._started_at, outcome, encoded)
             if (instance := self._instance()) and instance.kind.owns_browser:
-                self._log.note_browser(instance.alias or instance.plan.copy_of, instance.plan.spec.executable)
+                self._log.note_browser(instance.alias, instance.plan.spec.executable)
         if self._settings.codegen != "none":
             self.record = msgspec.json.decode(encoded, type=Record)
 
@@ -166,11 +166,10 @@ class Recording:
         ]
 
     def _add_ending(self, record: Record, result: Result) -> None:
-        if instance := self._instance():
-            profile = instance.alias or instance.plan.copy_of
-            if profile:
-                record.browser = Browser(profile=profile, account=instance.row.account_id, is_copy=not instance.alias)
-        hides_reply = self._calls and any(_hides_reply(tool) for tool, _ in self._calls)
+        if (instance := self._instance()) and instance.alias:
+            is_copy = bool(instance.plan.copy_of)
+            record.browser = Browser(profile=instance.alias, account=instance.row.account_id, is_copy=is_copy)
+        hides_reply = result.may_hold_logins or any(gives_logins(tool) for tool, _ in self._calls or ())
         step = result.step
         text = result.text
         if step and (kept := for_the_record(step)) is not step:
@@ -187,7 +186,7 @@ class Recording:
             record.title = step.page.title
         if isinstance(self._tool, browser.Batch):
             for part, entries in zip(record.parts, _by_batch_step(step.entries), strict=False):
-                part.reply = _NOT_KEPT if _hides_reply(part.tool) else _rendered(entries, step, self._settings)
+                part.reply = _NOT_KEPT if gives_logins(part.tool) else _rendered(entries, step, self._settings)
 
     async def add_picture(self, result: Result, tasks: Tasks) -> None:
         request = self._request

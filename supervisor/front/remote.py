@@ -6,7 +6,7 @@ import msgspec
 from starlette.requests import HTTPConnection
 
 from ...shared.errors import Code, FleetError
-from ...shared.settings import SESSION_NAME
+from ...shared.settings import OWN_SETTINGS, SESSION_NAME
 from ..link import Client
 from ..sessions import LOCAL
 from ..store import Store
@@ -64,7 +64,7 @@ def script_caller(flags: Client, store: Store, request: HTTPConnection) -> Calle
         problem = f"The token of this address stands for one session, so it takes no {', '.join(sorted(query))[:100]}."
         raise FleetError(Code.FORBIDDEN, f"{problem} Use the address as it was given.")
     if token:
-        profile = address.client.settings.profile
-        return remote_caller(flags, token, request, address.name).with_own_settings({"profile": profile})
+        caller = remote_caller(flags, token, request, address.name)
+        return caller.with_settings(**{name: getattr(address.client.settings, name) for name in OWN_SETTINGS})
     caller = Caller(client=address.client, name="script", connection=address.connection)
     return caller.with_settings(session=address.name)

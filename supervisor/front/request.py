@@ -10,6 +10,7 @@ from ...shared.tools import CATALOGUE, BrowserTool
 from ..access.files import FileAccess
 from ..fleet.fleet import Fleet
 from ..fleet.instance import Instance
+from ..fleet.seats import Seat
 from ..sessions import Session
 from ..store import Store
 from ..store.journal import Entry
@@ -57,6 +58,12 @@ class Request:
 
     async def admitted(self) -> None:
         await self.fleet.slots.acquire(self.session)
+
+    def take_seat(self, instance: Instance) -> Seat:
+        seat = self.fleet.seat(instance, self.session, self.caller.client)
+        self.session.files = self.files
+        self.session.last_instance_id = instance.id
+        return seat
 
     def may_reach(self, instance: Instance) -> bool:
         grants = self.caller.grants

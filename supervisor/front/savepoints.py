@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ...shared import wire
 from ...shared.errors import Code, FleetError
-from ...shared.replies.records import ScriptValue, StepResult, phrase
+from ...shared.replies.records import Failure, Phrase, ScriptValue, StepResult, phrase
 from ...shared.tools import BrowserTool, browser, episodes
 from ..fleet.instance import Instance
 from ..fleet.plan import starting_logins, viewport_of
@@ -36,10 +36,14 @@ async def run_savepoint(request: Request, tool: episodes.Savepoint, run: Run) ->
             savepoints.delete(owner, tool.name or "")
             return StepResult(entries=[phrase("Deleted the save point {name:q}.", name=tool.name or "")]), []
         case "restore" | "reset":
-            await _start_from(request, _source(request, tool), tool.seed)
+            source = _source(request, tool)
+            await _start_from(request, source, _starting_state(request, source, tool))
             # It ends in a page, as a navigation does. With no page, nothing is opened only to be shown.
             has_tabs = request.fleet.instance_has_tabs(request.session)
             result, notices = await run(request, browser.Snapshot()) if has_tabs else (StepResult(), [])
+            if failed := next((event for event in result.events if event.kind == "load_failed"), None):
+                problem = "The save point's page, {url:300}, did not load: {cause}. Check that its server is up."
+                return StepResult(failure=Failure(Code.NAVIGATION_FAILED, Phrase(problem, failed.values))), notices
             template = "Restored {name:q}." if tool.name else "This session starts anew."
             template = "This session is now a private fork of {profile:q}." if tool.profile else template
             result.entries.insert(0, phrase(template, name=tool.name or "", profile=tool.profile or ""))
@@ -80,9 +84,12 @@ async def _save(request: Request, tool: episodes.Savepoint, run: Run) -> Answer:
         account_id=instance.row.account_id,
     )
     name = tool.name or ""
+    replaces = any(each.name == name for each in request.store.savepoints.of(request.caller.owner))
     size = request.store.savepoints.save(request.caller.owner, name, instance.alias, content)
     template = "Saved {name:q}: {tabs:#tab}, {size:,} bytes. It holds neither a server's state nor a page's memory."
     result.entries.append(phrase(template, name=name, tabs=len(state.tabs), size=size))
+    if replaces:
+        result.entries.append(phrase("It has replaced the earlier one of that name."))
     if instance.alias:
         result.entries.append(_NO_DATABASES)
     return result, notices
@@ -101,21 +108,27 @@ def _source(request: Request, tool: episodes.Savepoint) -> Savepoint:
     return Savepoint(content=content, profile_alias=profile.alias)
 
 
-def _with_own_clock(source: Savepoint, seed: int | None) -> wire.SeatState:
+def _starting_state(request: Request, source: Savepoint, tool: episodes.Savepoint) -> wire.SeatState:
     """A shifted clock goes on from the moment of saving, however long ago that was."""
     state = source.content.state
     clock = state.clock
     if clock.offset_ms is not None:
         clock = replace(clock, offset_ms=clock.offset_ms - round((time.time() - source.saved_at) * 1000))
-    return replace(state, clock=clock if seed is None else replace(clock, seed=seed))
+    active = request.fleet.find(request.session.row.active_instance_id)
+    if tool.keep_clock and active and (seat := active.seats.of(request.session)):
+        own = seat.saved.state.clock
+        if own.fixed_ms is not None or own.offset_ms is not None:
+            clock = replace(clock, fixed_ms=None, offset_ms=None)
+        clock = replace(clock, **msgspec.to_builtins(own))
+    return replace(state, clock=clock if tool.seed is None else replace(clock, seed=tool.seed))
 
 
-async def _start_from(request: Request, source: Savepoint, seed: int | None) -> None:
+async def _start_from(request: Request, source: Savepoint, state: wire.SeatState) -> None:
     fleet, session, caller = request.fleet, request.session, request.caller
     if source.profile_alias:
         caller.grants.check_profile(source.profile_alias)
     await session.handover.agents_turn()
-    if session.calls - session.scripts > 1:
+    if session.tool_calls > 1:
         raise FleetError(Code.BUSY, "Another call of this session is running. Nothing was done. Retry after it.")
     async with session.starting_anew:
         await request.admitted()
@@ -123,7 +136,7 @@ async def _start_from(request: Request, source: Savepoint, seed: int | None) -> 
         instance = fleet.scratch(session, caller.client, source.profile_alias, content.options, content.account_id)
         # Before anything is given up, so that a browser which does not start costs the session nothing.
         is_new = not instance.seats.of(session)
-        fleet.seat(instance, session, caller.client)
+        request.take_seat(instance)
         instance.wake()
         await instance.ready()
         active = fleet.find(session.row.active_instance_id)
@@ -131,9 +144,8 @@ async def _start_from(request: Request, source: Savepoint, seed: int | None) -> 
             await fleet.leave(active, session)
         if not is_new:
             await _drop_contexts(instance, request)
-        instance.seats.start_over(session, _with_own_clock(source, seed), content.checkpoints)
+        instance.seats.start_over(session, state, content.checkpoints)
         activate(request, instance)
-        session.last_instance_id = instance.id
 
 
 async def _drop_contexts(instance: Instance, request: Request) -> None:

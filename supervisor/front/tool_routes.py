@@ -19,6 +19,7 @@ from ...shared.tools.schema import description
 from ..answers import as_json
 from ..link import Client
 from ..tickets import RESENT, TICKET_HEADER, Ticket
+from .bodies import read_body
 from .caller import Caller
 from .dispatcher import Dispatcher
 from .openapi import Picture, describe_api
@@ -86,11 +87,8 @@ def _ticket_of(request: Request) -> Ticket | None:
 
 
 async def _arguments_in(request: Request) -> dict[str, Any]:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_REQUEST_BYTES:
-            raise FleetError(Code.TOO_LARGE, "A request may be 16 MB at most. Send large data with PUT /files/NAME.")
+    refusal = "A request may be 16 MB at most. Send large data with PUT /files/NAME."
+    body = await read_body(request, MAX_REQUEST_BYTES, refusal)
     advice = 'Send the arguments as a JSON object, such as {"url": "example.com"}.'
     try:
         arguments: object = json.loads(body.strip() or b"{}")

@@ -24,6 +24,7 @@ def session_json(session: SessionSummary) -> Json:
         "id": session.id,
         "name": session.label,
         "profile": session.profile,
+        "caller": session.caller,
         "started": _time(session.started_at),
         "last_step": _time(session.last_at),
         "ended": _time(session.ended_at),

@@ -130,6 +130,8 @@ class Confidences:
             return self.text(address + mark + self._mask.field(query))
         if isinstance(value, str):
             return self.text(value)
+        if isinstance(value, int) and has_card_number(str(value)):
+            return MASK
         if isinstance(value, list):
             return [self._scrubbed(each) for each in cast(list[Any], value)]
         if isinstance(value, dict):

@@ -17,11 +17,13 @@ from .records import DEATH, EVENT, MIGRATIONS, Record, SessionSummary, Step
 FAILED = "failed"
 _FAILURES = "FROM steps WHERE session_id = sessions.id AND outcome NOT IN ('ok', 'event')"
 _LATEST = "FROM steps WHERE session_id = sessions.id {} ORDER BY number DESC LIMIT 1"
+_LAST_CALL = _LATEST.format("AND outcome IS NOT 'event'")
 _SUMMARIES = f"""SELECT sessions.*,
     (SELECT started_at {_LATEST.format("")}) AS last_at,
     (SELECT number {_LATEST.format("")}) AS steps,
     (SELECT min(number) FROM steps WHERE session_id = sessions.id) AS first_kept,
-    (SELECT outcome {_LATEST.format("AND outcome IS NOT 'event'")}) AS last_outcome,
+    nullif(coalesce((SELECT coalesce(outcome, '') {_LAST_CALL}), 'ok'), '') AS last_outcome,
+    (SELECT json_extract(record, '$.caller') {_LAST_CALL}) AS caller,
     (SELECT count(*) {_FAILURES}) AS failures
     FROM sessions WHERE last_at IS NOT NULL"""
 

@@ -82,3 +82,5 @@ class SessionSummary(Struct, kw_only=True):
     first_kept: int
     failures: int
     last_outcome: str | None
+    caller: str | None
+    """Of its last call."""

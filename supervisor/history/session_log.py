@@ -4,6 +4,7 @@ import time
 
 import msgspec
 
+from ...shared.errors import FleetError
 from ..store.history import History
 from .masking import Confidences
 from .records import EVENT, Record
@@ -42,6 +43,12 @@ class SessionLog:
         if self.is_on:
             record = msgspec.json.encode(Record(reply=self.confidences.text(event)))
             self.write(self.next_number(), None, time.time(), EVENT, record)
+
+    def note_refusal(self, tool: str, caller: str, error: FleetError) -> None:
+        """Of something that is no tool's call, and counts as a failure all the same."""
+        if self.is_on:
+            record = Record(tool=tool, caller=caller, reply=self.confidences.text(str(error)))
+            self.write(self.next_number(), None, time.time(), error.code, msgspec.json.encode(record))
 
     def note_browser(self, profile: str | None, executable: str) -> None:
         if self._browser != (profile, executable):

@@ -7,7 +7,6 @@ import shutil
 import sqlite3
 import stat
 import tempfile
-import time
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -19,7 +18,7 @@ from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError, file_error
 from ...shared.home import Home
 from ...shared.ignoring import ignoring
-from ...shared.text import quote
+from ...shared.text import quote, utc_time
 from .copying import copy_registry
 
 FORMAT = 1
@@ -29,7 +28,11 @@ USER_DATA = "user-data"
 SMALL_FILES = ("config.toml", "secrets.key", "journal.key", "extension/pairings.json")
 MOST_MANIFEST_BYTES = 2**20
 # Not all that is named a cache: a site keeps its own data in `CacheStorage`, and its service worker in `ScriptCache`.
-_DISPOSABLE = re.compile(r"(Code |GPU|Dawn\w*|\w*Shader)?Cache|Crashpad|BrowserMetrics|Singleton\w+|DevToolsActivePort")
+# Chromium's own saved tabs have what was typed, secrets too.
+_DISPOSABLE = re.compile(
+    r"(Code |GPU|Dawn\w*|\w*Shader)?Cache|Crashpad|BrowserMetrics|Singleton\w+|DevToolsActivePort"
+    r"|Sessions\w*|Session Storage"
+)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, ValueError)
 
 
@@ -120,7 +123,7 @@ def _fill(archive: zipfile.ZipFile, home: Home, registry: Path) -> None:
     for path in (*(home.root / name for name in SMALL_FILES), *_profile_files(home.root / USER_DATA)):
         with ignoring("the home has none, or a browser has just deleted it", FileNotFoundError):
             archive.write(path, path.relative_to(home.root).as_posix())
-    created_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    created_at = utc_time()
     manifest = Manifest(format=FORMAT, version=VERSION, created_at=created_at, files=len(archive.infolist()))
     archive.writestr(MANIFEST, msgspec.json.encode(manifest))
 

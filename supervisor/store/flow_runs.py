@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from ...shared.errors import Code
+from ...shared.recording import without_cards, without_cards_in
 from .journal import RESEND_SECONDS
 from .registry import Registry
 
@@ -54,6 +55,9 @@ class FlowRuns:
 
     def save(self, key: RunKey, run: Run) -> None:
         expires_at = None if key.is_chosen or run.status == "running" else time.time() + RESEND_SECONDS
+        run = msgspec.structs.replace(
+            run, extracted=without_cards_in(run.extracted), problem=without_cards(run.problem)
+        )
         names = {"owner": key.owner, "scope": key.scope, "key": key.key}
         with self._registry.transaction():
             columns = {**names, "expires_at": expires_at, "run": msgspec.json.encode(run).decode()}

@@ -5,7 +5,6 @@ import hashlib
 import math
 import os
 import re
-import time
 import unicodedata
 from collections.abc import Iterator, Mapping
 
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
-from ...shared.text import quote
+from ...shared.text import quote, utc_time
 from .registry import Registry
 from .vault import Vault
 
@@ -136,7 +135,7 @@ class Profiles:
         return self.get(alias)
 
     def mark_used(self, alias: str) -> None:
-        self.update(alias, {"last_used": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())})
+        self.update(alias, {"last_used": utc_time()})
 
     def delete(self, alias: str) -> None:
         self._registry.catch_up()  # Its last instance's row must be gone.

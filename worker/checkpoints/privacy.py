@@ -18,6 +18,7 @@ _GROUP = re.compile(r"\d{4}")
 
 
 def has_card_number(text: str) -> bool:
+    """Narrower than the rule for records, since a number that is wrongly taken for a card is typed work lost."""
     numbers = [text] if _WHOLE_NUMBER.fullmatch(text) else _NUMBER_IN_TEXT.findall(text)
     return any(is_card_number("".join(filter(str.isdecimal, number))) for number in numbers)
 

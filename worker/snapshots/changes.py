@@ -26,6 +26,7 @@ from .outline import (
     size_of,
 )
 
+MOST_CHANGES = 2_000
 SHOWN_ALIKE = 3
 SHOWN_REMOVED = 8
 SHOWN_LEFT = 30
@@ -321,9 +322,9 @@ class _Comparison:
         return changes
 
 
-def compare(old: Sequence[Line], new: Sequence[Line], most: int = 2_000) -> list[Change]:
-    """Stops after about `most` lines, which no reply has room for."""
-    return _Comparison(old, new).changes(most)
+def compare(old: Sequence[Line], new: Sequence[Line]) -> list[Change]:
+    """Stops after about `MOST_CHANGES` lines, which no reply has room for."""
+    return _Comparison(old, new).changes(MOST_CHANGES)
 
 
 def _flagged(row: Line, changed: set[int]) -> Line:

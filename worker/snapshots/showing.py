@@ -32,8 +32,8 @@ def hint_of(line: Line) -> str:
     return next((state.value for state in states if state.name == "hint" and state.is_text), "")
 
 
-def as_element(line: Line, ref: str = "", record: str = "") -> Element:
-    return Element(role=line.role, name=line.name, hint=hint_of(line), ref=ref, record=record)
+def as_element(line: Line, ref: str = "") -> Element:
+    return Element(role=line.role, name=line.name, hint=hint_of(line), ref=ref)
 
 
 def shown_line(line: Line, ref_for: RefFor, longest: int = LONGEST_TEXT, marker: str = "") -> ShownLine:

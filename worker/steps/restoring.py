@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncGenerator
 from typing import NoReturn
+from urllib.parse import urlsplit
 
 from ...shared.errors import Code
 from ...shared.replies.records import Phrase, phrase
@@ -47,6 +48,7 @@ async def _restore_page(step: Step, perform: Perform) -> None:
     if checkpoint.is_due and checkpoint.visit and not (tab.navigating or step.session.reopener.is_loading(tab)):
         page = checkpoint.state.page(checkpoint.visit.key)
         is_loaded = not tab.has_failed_to_load
+        _tell_if_not_there(step, tab, checkpoint.visit.url)
         if any(draft.entries or draft.scrolls for draft in page.values()) and is_loaded:
             with step.aside(tab) as inner:
                 checkpoint.add_losses(await first_of(_refill(inner, tab, page, perform), _dismiss_dialogs(tab)))
@@ -57,6 +59,15 @@ async def _restore_page(step: Step, perform: Perform) -> None:
         checkpoint.put_back(is_loaded=is_loaded)
         _tell_of_losses(step, checkpoint)
     _tell_of_held_requests(step, tab)
+
+
+def _tell_if_not_there(step: Step, tab: Tab, saved_url: str) -> None:
+    if tab.has_failed_to_load:
+        status = tab.requests.status
+        cause = f"its server answered with HTTP {status}" if status else "it could not be reached"
+        step.session.events.add("load_failed", url=tab.url, cause=cause)
+    elif origin_of(saved_url) and urlsplit(tab.url)[:3] != urlsplit(saved_url)[:3]:
+        step.session.events.add("led_elsewhere", before=saved_url, url=tab.url)
 
 
 async def _refill(step: Step, tab: Tab, page: Page, perform: Perform) -> list[Phrase]:

@@ -91,11 +91,9 @@ class Step:
         return target
 
     @contextlib.asynccontextmanager
-    async def acting_on(
-        self, target: Target, *needs: Need, grace: int | None = None, scrolls: bool = False
-    ) -> AsyncGenerator[Ready]:
+    async def acting_on(self, target: Target, *needs: Need, scrolls: bool = False) -> AsyncGenerator[Ready]:
         """Checks the target and arms the page. After the block, waits for what it started and reads the page."""
-        ready = await self.checks.prepare(target, *needs, grace=grace)
+        ready = await self.checks.prepare(target, *needs)
         yield ready
         scrolled = scrolls or ready.facts.scrolled
         seen = await self.settler.settle(target.tab, acted_in=target.document.frame, scrolled=scrolled)

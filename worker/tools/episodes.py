@@ -114,7 +114,8 @@ async def _tree(step: Step, tab: Tab) -> PageSnapshot:
     await step.settler.look(tab)
     lines = outline.fit(await with_boxes(tab, tab.view.lines), max(step.reply_limit - HEADROOM, 500))
     shown = shown_lines(lines, step.session.refs.issue)
-    return PageSnapshot(lines=shown, if_empty="blank" if tab.url == BLANK else "nothing", is_observation=True)
+    if_empty = "blank" if tab.url == BLANK else "nothing"
+    return PageSnapshot(lines=shown, if_empty=if_empty, is_observation=True, target_id=tab.devtools.target_id)
 
 
 @handler

@@ -8,6 +8,7 @@ import msgspec
 
 from ....shared.errors import Code, FleetError
 from ....shared.replies.capping import Listed
+from ....shared.text import utc_time
 from ....shared.tools import Tool
 from ....shared.tools import management as tools
 from ...store.credentials import TOTP
@@ -39,7 +40,7 @@ def shown_account(request: Request, account: Account) -> Json:
 
 
 def _written(seconds: float) -> str | None:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)) if seconds else None
+    return utc_time(seconds) if seconds else None
 
 
 def _save_account(request: Request, tool: tools.SecretFields, write: Callable[[], Account]) -> Json:

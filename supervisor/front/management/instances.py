@@ -37,11 +37,10 @@ def _shown_instance(request: Request, instance: Instance) -> Json:
 async def make_active(request: Request, instance: Instance) -> Json:
     request.instance_id = instance.id
     await request.fleet.await_browser(instance)
-    request.fleet.seat(instance, request.session, request.caller.client)
+    request.take_seat(instance)
     instance.wake()
     await instance.ready()
     activate(request, instance)
-    request.session.last_instance_id = instance.id
     return {"instance_id": instance.id, **_shown_instance(request, instance)}
 
 

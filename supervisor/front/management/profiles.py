@@ -99,7 +99,13 @@ async def create_profile(request: Request, tool: tools.CreateProfile) -> Json:
 async def update_profile(request: Request, tool: tools.UpdateProfile) -> Json:
     profiles = request.store.profiles
     before = profiles.get(tool.alias)
-    return _shown_profile(request, profiles.update(before.alias, _profile_fields(request, tool, before)))
+    after = profiles.update(before.alias, _profile_fields(request, tool, before))
+    shown = _shown_profile(request, after)
+    running = [str(each.id) for each in request.fleet if each.alias == after.alias and not each.is_ending]
+    if running and msgspec.structs.replace(after, description=before.description) != before:
+        problem = f"This change does not hold in the instances that run the profile now: {', '.join(running)}."
+        shown["warning"] = f"{problem} Stop them with stop_browser_instance."
+    return shown
 
 
 @handler
@@ -111,7 +117,7 @@ async def delete_profile(request: Request, tool: tools.DeleteProfile) -> Json:
         raise FleetError(Code.CONFLICT, f"The profile {alias} is running as instance {instance.id}. {advice}")
     request.fleet.leases.check_open_to(None, alias)
     if forks := next(
-        (each for each in request.fleet if each.kind_label == "fork" and each.alias == alias and each.seats), None
+        (each for each in request.fleet if each.alias == alias and each.seats and not each.kind.shares_context), None
     ):
         raise FleetError(
             Code.CONFLICT, f"Forks of the profile {alias} are running in instance {forks.id}. End them first."
