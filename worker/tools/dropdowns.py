@@ -1,7 +1,6 @@
 """Choosing in a dropdown or listbox that a page draws itself: open it, find the option, click, close, and check."""
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
 
@@ -12,6 +11,7 @@ from ..page.fields import DrawnOption, DropdownState, OptionSearch
 from ..page.records import Refused
 from ..steps.step import Step
 from ..steps.targets import Target
+from .dropdown_evidence import Evidence, held_by, holds
 from .filling import Check, say_unknown, settle, unless_left
 from .keyboard import TYPING_GRACE, type_keys
 from .mouse import try_click
@@ -20,28 +20,6 @@ from .selects import NoSuchOption, disabled_option, not_held, one_value_only
 SCROLL_SECONDS = 10.0
 POLL_SECONDS = 0.05
 MOST_REMOVALS = 100
-
-
-def held_by(state: DropdownState) -> list[str]:
-    """By the best evidence that there is."""
-    if state.backing is not None:
-        return state.backing
-    if state.standing:
-        return state.marked or []
-    shown = state.chips or state.shown
-    is_repeated = set(_pieces(state.text)) <= set(shown) or state.text in shown
-    return [*shown, state.text] if state.text and not is_repeated else shown
-
-
-def _pieces(text: str) -> list[str]:
-    return re.split(r"[,;、] ?", text)
-
-
-def holds(state: DropdownState, *names: str) -> bool:
-    """Whether it holds an option of any of these names. Several may be shown as one text."""
-    held = held_by(state) if state.backing is not None or state.standing else [*state.shown, state.text]
-    pieces = {piece.casefold() for text in held for piece in [text, *_pieces(text)]}
-    return any(name.casefold() in pieces for name in names if name)
 
 
 class Dropdown:
@@ -53,10 +31,8 @@ class Dropdown:
         self._keyboard = target.tab.page.keyboard
         self._has_searched = False
         self._first: DropdownState
-        self._takes_several = False
+        self._evidence = Evidence()
         self._seen: set[str] = set()
-        self._once_held: set[str] = set()
-        """Options that its list has marked, or that were picked."""
         self.is_menu = False
         """Its options are commands, so it holds none of them."""
 
@@ -69,23 +45,16 @@ class Dropdown:
         state = await self._fields.dropdown_state(self._target.id)
         if not state:
             raise await self._step.checks.explain(self._target, Refused("gone"))
-        return self._learn_from(state)
+        self._evidence.note_state(state)
+        return state
 
     async def state_if_there(self) -> DropdownState | None:
         """What was named may be part of a popup, which shows nothing of the choice once it has closed."""
         state = await unless_left(self._fields.dropdown_state(self._target.id))
         if not state or (state.hidden and not self._first.hidden):
             return None
-        return self._learn_from(state)
-
-    def _learn_from(self, state: DropdownState) -> DropdownState:
-        self._once_held.update(state.marked or [])
-        self._takes_several |= state.multiple or len(self._still_held(state)) > 1
+        self._evidence.note_state(state)
         return state
-
-    def _still_held(self, state: DropdownState) -> list[str]:
-        """A mark alone may be a highlight, and a text alone a placeholder."""
-        return [label for label in self._once_held if self._has(state, label)]
 
     async def _await(self, is_done: Callable[[DropdownState], object]) -> None:
         """Input is given only a moment. What is pending after that is awaited unless the input has had its effect."""
@@ -256,29 +225,21 @@ class Dropdown:
         named = phrase("The option {label:q}", label=option.label)
         await self._click(option.id, named, adds=state.standing and state.multiple)
         await self._await_change(state)
-        self._once_held.add(option.label)
+        self._evidence.note_pick(option.label)
         self._has_searched = False
-
-    def _has(self, state: DropdownState, name: str) -> bool:
-        """Text in its search field does not count, since that may only have been typed."""
-        if not holds(state, name) or (state.backing is None and state.text and state.searchable):
-            return False
-        # "Paris, Texas" may be one option.
-        wholes = [label for label in self._once_held if name in _pieces(label) and holds(state, label)]
-        return name in held_by(state) or all(label == name for label in wholes)
 
     async def _add(self, wanted: str) -> DrawnOption | None:
         """None if it is held already: a second click would take it away again."""
-        if self._has(await self.state(), wanted):
+        if self._evidence.has(await self.state(), wanted):
             return None
         option = await self.find(wanted)
         state = await self.state()
-        is_marked = option.marked and self._takes_several and state.backing is None
-        if self._has(state, option.label) or (is_marked and not option.highlighted):
+        is_marked = option.marked and self._evidence.takes_several and state.backing is None
+        if self._evidence.has(state, option.label) or (is_marked and not option.highlighted):
             return option
         await self._pick(option)
         # Some lists mark their highlight. If this mark was a choice after all, the click has taken it away.
-        if is_marked and not self._has(await self.state(), option.label):
+        if is_marked and not self._evidence.has(await self.state(), option.label):
             again = await self.find(wanted)
             if not again.marked:
                 await self._pick(again)
@@ -286,14 +247,14 @@ class Dropdown:
 
     async def _surplus(self, state: DropdownState, keep: set[str]) -> list[str]:
         if state.backing is not None or state.standing:
-            held = held_by(state) if self._takes_several else []
-        elif self._takes_several and not state.chips:
+            held = held_by(state) if self._evidence.takes_several else []
+        elif self._evidence.takes_several and not state.chips:
             state = await self._open(insist=True)
             held = state.marked or []
         else:
             # The only value of a single choice may have an icon beside it, but is not there before and after.
-            held = [chip for chip in state.chips if self._takes_several or chip in self._first.chips]
-            held = held if self._takes_several or len(state.chips) > 1 or not keep else []
+            held = [chip for chip in state.chips if self._evidence.takes_several or chip in self._first.chips]
+            held = held if self._evidence.takes_several or len(state.chips) > 1 or not keep else []
         return [label for label in held if label.casefold() not in keep]
 
     async def _remove(self, label: str) -> None:
@@ -325,11 +286,11 @@ class Dropdown:
                 await self.give_up()
                 raise one_value_only(self._target)
             for wanted in values[1:]:
-                if not self._has(self._first, wanted):
+                if not self._evidence.has(self._first, wanted):
                     await self.find(wanted)
                     if self._has_searched:
                         await self._undo_search()
-        elif self._has(self._first, values[0]) and self._shows_more_than(values[0]):
+        elif self._evidence.has(self._first, values[0]) and self._shows_more_than(values[0]):
             await self._open(insist=True)  # Only its list tells whether the rest are choices too.
         options = [await self._add(wanted) for wanted in values]
         labels = [option.label if option else wanted for option, wanted in zip(options, values, strict=True)]
@@ -355,7 +316,7 @@ class Dropdown:
         several = state.backing or (state.marked if state.standing else state.chips) or []
         if len(several) > len(values) and any(label.casefold() not in keep for label in several):
             raise not_held(self._target, labels, held_by(state))
-        if any(label.casefold() not in keep for label in self._still_held(state)):
+        if any(label.casefold() not in keep for label in self._evidence.still_held(state)):
             raise not_held(self._target, labels, held_by(state))
         if not missing:
             return state

@@ -18,7 +18,7 @@ from ..snapshots.matching import shows
 from ..snapshots.showing import hint_of
 from ..steps.step import Step
 from ..steps.targets import Target
-from .dropdowns import held_by
+from .dropdown_evidence import held_by
 from .editors import whole_text
 from .filling import find_field
 from .handlers import handler
