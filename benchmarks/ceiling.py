@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import click
 import msgspec
 import psutil
 import zmq.asyncio
@@ -23,7 +24,7 @@ from browserfleet.supervisor.fleet.launcher import WorkerRecord
 from figures import percentile, table
 from harness.stand_in import StandInLauncher, StandInWorker
 
-INSTANCES, CALLS, ROUNDS, IDLE_SECONDS = 1_000, 1_000, 15, 20
+INSTANCES, CALLS = 1_000, 1_000
 
 
 async def host_workers(folder):
@@ -40,8 +41,8 @@ async def host_workers(folder):
 class Hosted(StandInWorker):
     """The supervisor's handle on a stand-in in the other process."""
 
-    def __init__(self, record):
-        self.record, self._ended = record, asyncio.Event()
+    def __init__(self, launcher, record):
+        self._launcher, self.record, self._ended = launcher, record, asyncio.Event()
 
     def kill(self):
         self._ended.set()
@@ -52,7 +53,7 @@ async def supervise(folder):
     from browserfleet.supervisor.link import Client
 
     records, launcher = iter(msgspec.json.decode(input(), type=list[WorkerRecord])), StandInLauncher()
-    launcher.start = lambda _: Hosted(next(records))
+    launcher.start = lambda _: Hosted(launcher, next(records))
     settings = SupervisorSettings(max_instances=INSTANCES, max_sessions=INSTANCES, max_launches=50)
     supervisor = Supervisor(Home.at(f"{folder}/home"), settings, Client(), on_demand=False, launcher=launcher)
     print("listening", flush=True)
@@ -95,13 +96,13 @@ async def cpu_per_call(process, call):
     return (sum(process.cpu_times()[:2]) - before) / CALLS * 1000
 
 
-async def measure(folder):
+async def measure(folder, round_count, idle_seconds):
     from harness import Bed
     from harness.bed import COMMAND, megabytes
     from servers import Line
 
     def role(name):
-        return [sys.executable, __file__, name, folder]
+        return [sys.executable, __file__, "--role", name, folder]
 
     bed, pipes = Bed(Path(folder)), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
@@ -125,12 +126,12 @@ async def measure(folder):
                 "a call that reads": (supervisor, lambda: ours.call("browser_snapshot", session=next(sessions))),
                 "an action": (supervisor, lambda: ours.call("browser_click", ref="e1", session=next(sessions))),
             }
-            rounds = [{name: await cpu_per_call(*kind) for name, kind in kinds.items()} for _ in range(ROUNDS)]
+            rounds = [{name: await cpu_per_call(*kind) for name, kind in kinds.items()} for _ in range(round_count)]
             costs = {name: percentile([each[name] for each in rounds], 50) for name in kinds}
             rows = [[name, f"{cost:.2f}", f"{cost / next(iter(costs.values())):.2f}"] for name, cost in costs.items()]
             print(table(["with stand-in workers", "CPU ms per call", "ratio"], rows))
             supervisor.cpu_percent()
-            time.sleep(IDLE_SECONDS)
+            time.sleep(idle_seconds)
             idle, running = (
                 supervisor.cpu_percent(),
                 sum(each["state"] == "running" for each in bed.status()["instances"]),
@@ -144,9 +145,18 @@ async def measure(folder):
             workers.kill()
 
 
-if __name__ == "__main__":
-    if sys.argv[1:]:
-        asyncio.run(globals()[sys.argv[1]](sys.argv[2]))
+@click.command()
+@click.option("--rounds", default=15, type=click.IntRange(1))
+@click.option("--idle-seconds", default=20, type=click.IntRange(1))
+@click.option("--role", nargs=2, hidden=True, help="The function that a child process runs, and its folder.")
+def main(rounds, idle_seconds, role):
+    if role:
+        name, folder = role
+        asyncio.run(globals()[name](folder))
     else:
         with tempfile.TemporaryDirectory() as folder:
-            asyncio.run(measure(folder))
+            asyncio.run(measure(folder, rounds, idle_seconds))
+
+
+if __name__ == "__main__":
+    main()
