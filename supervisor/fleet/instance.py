@@ -201,7 +201,7 @@ class Instance:
                 await self._pass_through(self.state)
         except Exception as error:
             log.exception("Instance %s failed", self.id)
-            self.stop(internal_message(error))
+            self.stop(internal_message(error).removesuffix("."))
         await self._shut_down()
         self._move(Event.CLOSED)
         on_stopped(self)
