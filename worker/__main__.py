@@ -21,10 +21,15 @@ log = logging.getLogger(__package__)
 
 async def start_driver() -> Playwright:
     os.environ["NODE_OPTIONS"] = node_options()
+    loop = asyncio.get_running_loop()
+    # If the driver dies now, the caller reports it. Playwright's own tasks would each log it again.
+    loop.set_exception_handler(lambda _, failure: log.info("%s: %r", failure["message"], failure.get("exception")))
     try:
-        return await async_playwright().start()
+        driver = await async_playwright().start()
     finally:
         del os.environ["NODE_OPTIONS"]
+    loop.set_exception_handler(None)
+    return driver
 
 
 async def serve(boot: wire.Boot) -> None:
@@ -51,6 +56,8 @@ async def serve(boot: wire.Boot) -> None:
 
 def main() -> None:
     line = sys.stdin.buffer.readline()
+    if not line.endswith(b"\n"):
+        sys.exit("The supervisor ended before it had told this worker what to do.")
     if msgspec.json.decode(line).get("protocol") != wire.PROTOCOL:
         problem = "browserfleet was upgraded while its supervisor ran, and that cannot start the new workers."
         sys.exit(f"{problem} Run `browserfleet restart`, which keeps its sessions and logins.")

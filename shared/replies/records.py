@@ -66,6 +66,7 @@ EventKind = Literal[
     "tab_withdrawn", "tab_lost", "tab_reloaded", "tab_left_blank", "form_not_resent", "script_ended", "downloaded",
     "download_failed", "download_elsewhere", "offline", "prompt_dismissed", "prompt_open",
     "flooded", "tab_ended", "state_lost", "writes_held", "dialog_dismissed", "load_failed", "led_elsewhere",
+    "still_reopening",
 ]  # fmt: skip
 
 

@@ -63,6 +63,7 @@ EVENTS: dict[EventKind, str] = {
     "form_not_resent": "{tab:capital} shows a saved copy of the answer to a form, which was not sent again.",
     "load_failed": "The tab could not load {url:300} again: {cause}.",
     "led_elsewhere": "The tab was at {before:200}, which has now led to {url:200}. A login may have ended.",
+    "still_reopening": "The tab is still being brought back to {url:200}. Wait for it with {browser_wait_for}.",
     "state_lost": "The page is not as it was:{losses}",
     "writes_held": "While its state was put back, the page tried to write, which was stopped: {requests:150}",
     "script_ended": "A script kept the page from responding, and was ended.",

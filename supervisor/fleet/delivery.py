@@ -66,7 +66,7 @@ async def deliver(
     """The outcome, and what the session has yet to be told. The deadline leaves out launches and recoveries."""
     for _ in range(MOST_ATTEMPTS):
         async with _turn(instance, seat, seconds) as (incarnation, seconds_left):
-            notices = [] if call.is_for_viewer else seat.saved.notices
+            notices = [] if call.is_for_viewer else seat.saved.untold
             call.is_held = seat.session.handover.held
             call.reserved = sum(byte_size(notice) + 10 for notice in notices)
             call.opening = None if seat.session.id in incarnation.seated else instance.seats.opening(seat)
@@ -79,7 +79,7 @@ async def deliver(
                 continue
             seat.session.refs_issued(outcome.next_ref)
             instance.seats.told_of_downloads(seat, outcome.told_downloads)
-            if notices := [notice for notice in notices if notice in seat.saved.notices]:
+            if notices := [notice for notice in notices if notice in seat.saved.untold]:
                 instance.seats.told(seat, notices)
             return outcome, notices
     raise FleetError(

@@ -16,11 +16,20 @@ from ..store import Store
 from ..store.checkpoints import CheckpointOwner
 from . import lifecycle
 
+MOST_RESTARTS = 3
+MOST_NOTICES = 10
+
 
 class SavedSeat(msgspec.Struct, kw_only=True):
     state: wire.SeatState
-    notices: list[str] = []
+    restarts: list[str] = []
     """What happened to the instance since the session's last reply."""
+    notices: list[str] = []
+    """What concerns this session alone, such as a loss of its tabs. No run of restarts may push that out."""
+
+    @property
+    def untold(self) -> list[str]:
+        return [*self.restarts, *self.notices]
 
 
 @dataclass
@@ -38,6 +47,10 @@ class Seat:
         self.reopening = False
         if succeeded:
             self.reopened_at = time.monotonic()
+
+
+def _with_latest(notices: list[str], latest: str, most: int) -> list[str]:
+    return [*(each for each in notices if each != latest), latest][-most:]
 
 
 class Seats:
@@ -151,16 +164,21 @@ class Seats:
         for seat in self:
             # A session that has had no reply from this instance has lost nothing.
             if seat.saved.state.tabs or not self.shared_owner or seat.session.calls:
-                self.tell(seat.session, notice)
+                seat.saved.restarts = _with_latest(seat.saved.restarts, notice, MOST_RESTARTS)
+                self._note(seat, notice)
 
     def tell(self, session: Session, notice: str) -> None:
         """The session reads it in its next reply from this instance."""
         seat = self._seats[session.id]
-        session.log.note(notice.partition(". ")[0])
-        seat.saved.notices = [*(each for each in seat.saved.notices[-2:] if each != notice), notice]
+        seat.saved.notices = _with_latest(seat.saved.notices, notice, MOST_NOTICES)
+        self._note(seat, notice)
+
+    def _note(self, seat: Seat, notice: str) -> None:
+        seat.session.log.note(notice.partition(". ")[0])
         self.save(seat)
 
     def told(self, seat: Seat, notices: list[str]) -> None:
+        seat.saved.restarts = [notice for notice in seat.saved.restarts if notice not in notices]
         seat.saved.notices = [notice for notice in seat.saved.notices if notice not in notices]
         self.save(seat)
 

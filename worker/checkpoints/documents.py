@@ -91,6 +91,7 @@ class OfflinePages:
     async def one(self) -> AsyncGenerator[OfflinePage]:
         page = await self._background_page()
         self._open.add(page)
+        page.on("crash", _close)  # Only that ends the DevTools commands that wait for it.
         try:
             session: Any = await self._context.new_cdp_session(page)
             await session.send("Network.enable")
@@ -98,9 +99,13 @@ class OfflinePages:
             await page.route("**/*", _answer)
             yield OfflinePage(page, session)
         finally:
-            with ignoring("its browser is gone", Error):
-                await page.close()
+            await _close(page)
             self._open.discard(page)
+
+
+async def _close(page: Page) -> None:
+    with ignoring("its browser is gone", Error):
+        await page.close()
 
 
 async def _answer(route: Route) -> None:

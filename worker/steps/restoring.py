@@ -6,6 +6,8 @@ from collections.abc import AsyncGenerator
 from typing import NoReturn
 from urllib.parse import urlsplit
 
+from playwright.async_api import Error
+
 from ...shared.errors import Code
 from ...shared.replies.records import Phrase, phrase
 from ...shared.tasks import first_of
@@ -51,7 +53,8 @@ async def _restore_page(step: Step, perform: Perform) -> None:
         _tell_if_not_there(step, tab, checkpoint.visit.url)
         if any(draft.entries or draft.scrolls for draft in page.values()) and is_loaded:
             with step.aside(tab) as inner:
-                checkpoint.add_losses(await first_of(_refill(inner, tab, page, perform), _dismiss_dialogs(tab)))
+                refilling = _refill(inner, tab, page, perform)
+                checkpoint.add_losses(await first_of(refilling, _dismiss_dialogs(tab), _fail_on_crash(tab)))
         elif tab.write_guard.is_up:
             _relax_guard(step, tab, COPY_SECONDS)
         if not is_loaded:
@@ -106,9 +109,24 @@ async def _dismiss_dialogs(tab: Tab) -> NoReturn:
             await dialog.dismiss()
 
 
+async def _fail_on_crash(tab: Tab) -> NoReturn:
+    """A crashed page never answers a DevTools command of our own."""
+    await tab.changed.until(lambda: tab.fault)
+    raise Error("Target crashed")
+
+
 def _relax_guard(step: Step, tab: Tab, seconds: float) -> None:
     # In a window, a person may go on with the page, and tells us nothing.
     tab.write_guard.relax(seconds, GUARD_SECONDS if step.browser.spec.headless else 0)
+
+
+def _tell_if_still_loading(step: Step) -> None:
+    tab = step.focus.current
+    if tab and not tab.is_gone and step.session.reopener.is_loading(tab):
+        checkpoint = step.session.saver.checkpoint_of(tab)
+        if checkpoint.is_due and checkpoint.visit:
+            step.session.events.withdraw("still_reopening")
+            step.session.events.add("still_reopening", url=checkpoint.visit.url)
 
 
 def _tell_of_losses(step: Step, checkpoint: TabCheckpoint) -> None:
@@ -158,6 +176,7 @@ async def on_restored_page(step: Step, tool: Tool, perform: Perform) -> AsyncGen
     else:
         yield
     await _restore_page(step, perform)
+    _tell_if_still_loading(step)
 
 
 async def hand_to_script(step: Step, perform: Perform) -> None:
