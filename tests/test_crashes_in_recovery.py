@@ -1,23 +1,15 @@
 """A second crash, while the first is being healed, costs no more than the first."""
 
 import asyncio
-import contextlib
 import threading
 
-import psutil
 import pytest
 from browserfleet.worker.checkpoints.documents import OfflinePages
-from harness.faults import kill, renderers
+from harness.faults import kill, kill_renderers
 from playwright.async_api import Error
 from starlette.responses import HTMLResponse, Response
 
 pytestmark = [pytest.mark.linux, pytest.mark.extended]
-
-
-async def kill_renderers(agent):
-    for process in await renderers(agent):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.kill()
 
 
 async def test_a_tab_that_crashes_as_its_fields_are_put_back_is_reloaded(bed, site):

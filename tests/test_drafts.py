@@ -2,7 +2,7 @@
 
 import pytest
 from harness import eventually
-from harness.faults import kill, renderers
+from harness.faults import kill, kill_renderers
 from starlette.responses import HTMLResponse
 
 pytestmark = pytest.mark.linux
@@ -286,8 +286,7 @@ async def test_a_draft_survives_its_renderer_and_waits_in_a_tab_behind(bed, site
     await agent.type(element="First", text="behind")
     await agent.tabs(action="new", url=site.page("<input aria-label=Second>"))
     await agent.batch(steps=[{"tool": "browser_type", "arguments": {"element": "Second", "text": "in front"}}])
-    for process in await renderers(agent):
-        process.kill()
+    await kill_renderers(agent)
     await eventually(lambda: _shows(agent, "reloaded"))
     assert "in front" in await agent.snapshot()
     await kill(agent, "browser")

@@ -5,11 +5,10 @@ import contextlib
 import json
 import sqlite3
 
-import psutil
 import pytest
 from browserfleet.supervisor.client import ClientSettings, Fleet, UnknownOutcome
 from harness import eventually
-from harness.faults import kill, kill_everything, renderers, victim
+from harness.faults import kill, kill_everything, kill_renderers, victim
 from harness.till import Till
 
 pytestmark = pytest.mark.linux
@@ -153,9 +152,7 @@ async def test_a_named_sessions_key_outlives_everything_until_the_session_is_end
 async def _kill(agent, name):
     if name != "renderer":
         return await kill(agent, name)
-    for renderer in await renderers(agent):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            renderer.kill()
+    await kill_renderers(agent)
     return None
 
 

@@ -4,6 +4,7 @@ import contextlib
 import signal
 
 import psutil
+from browserfleet.shared.processes import kill_all
 from browserfleet.supervisor.link import Address
 
 from .bed import eventually, is_alive
@@ -67,6 +68,10 @@ async def kill(agent, name):
     process = await victim(agent, name)
     process.kill()
     await eventually(lambda: has_ended(process))
+
+
+async def kill_renderers(agent):
+    kill_all(await renderers(agent))
 
 
 def kill_everything(bed):
