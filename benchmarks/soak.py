@@ -59,11 +59,13 @@ class Gauges:
             "fixed work, for reference (CPU ms)": percentile([fixed_work() for _ in range(5)], 50),
         }
 
-    async def keep_reading(self):
+    async def keep_reading(self, record):
+        """Keeps `record` up to date, so that a run can be watched, and one that is cut short leaves its samples."""
         while True:
             await asyncio.sleep(SAMPLE_SECONDS)
             with contextlib.suppress(psutil.Error, OSError, ValueError, IndexError):  # A fault got in the way.
                 self.samples.append(await asyncio.to_thread(self.read))
+            record.write_text("".join(f"{json.dumps(sample)}\n" for sample in self.samples))
 
     def thirds(self):
         size = len(self.samples) // 3
@@ -94,6 +96,7 @@ class Gauges:
 
 
 async def measure(minutes, out):
+    out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         bed = Bed(Path(folder), history_limit=HISTORY_MEGABYTES)
         # The supervisor is spared, since a new one would hide what the old one had leaked.
@@ -102,11 +105,10 @@ async def measure(minutes, out):
         visitors = Visitors(bed)
         async with bed, visitors.apps(), asyncio.TaskGroup() as group:
             group.create_task(chaos.run(math.inf))
-            reading = group.create_task(gauges.keep_reading())
+            reading = group.create_task(gauges.keep_reading(out.with_suffix(".jsonl")))
             await visitors.visit_for(60 * minutes)
             reading.cancel()
             chaos.stop()
-    out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(gauges.plot(minutes))
     print(gauges.thirds())
     print(table(["beside the agents", "times"], sorted(visitors.counts.items())))
