@@ -34,14 +34,17 @@ class Chaos:
     cycled_place = "cycled"
     """The profile that its only agent stops and launches."""
 
-    def __init__(self, bed, site, seed, *, agents=5, pace=1.0, most_rest=0.3, spared=()):
-        """`pace` is the mean of the seconds between faults, and `most_rest` an agent's longest pause between jobs."""
+    def __init__(self, bed, site, seed, *, agents=5, pace=1.0, most_rest=0.3, spared=(), lasting=None):
+        """`pace` is the mean of the seconds between faults, and `most_rest` an agent's longest pause between jobs.
+
+        The faults in `spared` never come. In the place `lasting`, only pages are hit.
+        """
         self.bed = bed
         self.seed = seed
         self.most_rest = most_rest
         self.shop = Shop(site)
         self.ledger = Ledger()
-        self.faults = Faults(self, ["scratch", *PROFILES], pace, spared)
+        self.faults = Faults(self, ["scratch", *PROFILES], pace, spared, lasting)
         self.agents = []
         self.is_running = True
         self._places = [self.cycled_place, *itertools.islice(itertools.cycle(["scratch", "shared"]), agents - 1)]

@@ -25,6 +25,7 @@ FAULTS = {
     "restart": 1,
 }
 FLEET_WIDE = ("kill supervisor", "kill everything", "restart")
+WITHIN_A_PAGE = ("kill renderer", "endless loop")
 MOMENTS = {"stop": (0.02, 0.08), "launch": (0.1, 1.2), "submission": (0, 0.25), "download": (0.05, 0.5)}
 """Too short to be hit often by chance. Each with how many seconds into it a fault is aimed."""
 AIMED_SHARE = 0.3
@@ -38,13 +39,14 @@ STATE_PHASES = {"starting": "a launch", "stopping": "a stop", "recovering": "a r
 
 
 class Faults:
-    def __init__(self, chaos, places, pace, spared):
+    def __init__(self, chaos, places, pace, spared, lasting):
         self._chaos = chaos
         self._bed = chaos.bed
         self._ledger = chaos.ledger
         self._places = places
         self._pace = pace
         self._weights = {name: weight for name, weight in FAULTS.items() if name not in spared}
+        self._lasting = lasting
         self._dice = random.Random(chaos.seed)
         self._loop_ids = itertools.count()
         self._traps = set()
@@ -120,6 +122,8 @@ class Faults:
 
     def _start(self, fault, place):
         """Whether it had a victim."""
+        if place == self._lasting and fault not in WITHIN_A_PAGE:
+            return False
         if fault == "endless loop":
             self._loops_due.add(place)
             return True

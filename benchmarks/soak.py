@@ -21,12 +21,16 @@ from chaos_faults import FLEET_WIDE
 from figures import percentile, table
 from harness import Bed, Site
 from harness.bed import megabytes
+from harness.faults import family_of
 from soak_visitors import Visitors
 
 SAMPLE_SECONDS = 20
 FAULT_SECONDS = 20
 HISTORY_MEGABYTES = 20
 """So that the run reaches the limit."""
+LASTING = "scratch"
+"""The instance of the visitors and of five agents. Like the supervisor it is spared: a new one would hide a leak."""
+LASTING_PARTS = ("worker", "driver", "browser")
 
 
 def fixed_work():
@@ -39,10 +43,17 @@ def fixed_work():
 class Gauges:
     def __init__(self, bed):
         self.bed, self.samples, self._calls_seen = bed, [], 0
+        self.lasting_pids = set()
+
+    def _lasting(self):
+        [(worker_pid,)] = self.bed.query("SELECT worker_pid FROM browser_instances WHERE profile_alias IS NULL")
+        return {part: family_of(self.bed, worker_pid, part)[0] for part in LASTING_PARTS}
 
     def read(self):
         supervisor = psutil.Process(self.bed.status()["pid"] or -1)
         processes = [supervisor, *self.bed.processes()]
+        lasting = self._lasting()
+        self.lasting_pids.update(each.pid for each in lasting.values())
         files = [path for folder in (self.bed.home.root, *self.bed.temporary_folders()) for path in folder.rglob("*")]
         sizes = [("user-data" in path.parts, path.lstat().st_size / 2**20) for path in files]
         calls = [json.loads(line) for line in self.bed.home.call_log.read_text().splitlines()]
@@ -51,6 +62,8 @@ class Gauges:
         return {
             "memory, all processes (MB)": megabytes(processes),
             "memory, supervisor (MB)": megabytes([supervisor]),
+            **{f"memory, lasting {part} (MB)": megabytes([process]) for part, process in lasting.items()},
+            "file descriptors, lasting three": sum(each.num_fds() for each in lasting.values()),
             "file descriptors, all": sum(each.num_fds() for each in processes),
             "file descriptors, supervisor": supervisor.num_fds(),
             "disk, Chromium's profile folders (MB)": sum(size for theirs, size in sizes if theirs),
@@ -90,7 +103,7 @@ class Gauges:
                 f'<polyline points="{" ".join(points)}" fill="none" stroke="#1a6fdf" stroke-width="1.5"/>',
             ]
         frame = (
-            '<svg xmlns="http://www.w3.org/2000/svg" width="700" height="510" font-family="sans-serif" font-size="11">'
+            '<svg xmlns="http://www.w3.org/2000/svg" width="700" height="760" font-family="sans-serif" font-size="11">'
         )
         return "\n".join([frame, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])
 
@@ -99,8 +112,9 @@ async def measure(minutes, out):
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         bed = Bed(Path(folder), history_limit=HISTORY_MEGABYTES)
-        # The supervisor is spared, since a new one would hide what the old one had leaked.
-        chaos = Chaos(bed, Site(), seed=1, agents=10, pace=FAULT_SECONDS, most_rest=4, spared=FLEET_WIDE)
+        chaos = Chaos(
+            bed, Site(), seed=1, agents=10, pace=FAULT_SECONDS, most_rest=4, spared=FLEET_WIDE, lasting=LASTING
+        )
         gauges = Gauges(bed)
         visitors = Visitors(bed)
         async with bed, visitors.apps(), asyncio.TaskGroup() as group:
@@ -111,6 +125,7 @@ async def measure(minutes, out):
             chaos.stop()
     out.write_text(gauges.plot(minutes))
     print(gauges.thirds())
+    print(f"Lasting processes that were replaced all the same: {len(gauges.lasting_pids) - len(LASTING_PARTS)}")
     print(table(["beside the agents", "times"], sorted(visitors.counts.items())))
     return chaos.ledger.report()
 

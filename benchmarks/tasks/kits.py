@@ -21,6 +21,10 @@ PAGES = Path(__file__).with_name("pages")
 
 
 class _Handler(SimpleHTTPRequestHandler):
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionError):  # A tab may close before its answer.
+            super().handle()
+
     def do_POST(self) -> None:
         """A back end: `/echo/300` sends the body back after 300 ms."""
         body = self.rfile.read(int(self.headers["Content-Length"]))
