@@ -19,6 +19,24 @@ async def test_a_ref_survives_an_insertion_and_dies_with_its_page(agent, site):
     assert await agent.js("log") == []
 
 
+async def test_refs_of_pages_left_long_ago_are_forgotten_and_those_of_open_pages_are_not(agent, site):
+    kept = (await agent.go(site.page(f"{LOG}<button>Keep</button>"))).ref("Keep")
+    await agent.js("document.querySelector('button').hidden = true")
+    await agent.snapshot()
+    await agent.call("browser_tabs", action="new")
+    firsts = []
+    for page in range(4):
+        buttons = "".join(f"<button>Button {page}-{number}</button>" for number in range(800))
+        firsts.append((await agent.go(site.page(buttons))).ref(f"Button {page}-0"))
+        await agent.call("browser_snapshot", filename=f"refs-{page}.txt")
+    assert "long gone" in await agent.fails("stale_ref", "browser_click", ref=firsts[0])
+    assert "Button 2-0" in await agent.fails("stale_ref", "browser_click", ref=firsts[2])
+    await agent.call("browser_tabs", action="select", index=0)
+    await agent.js("document.querySelector('button').hidden = false")
+    await agent.click(ref=kept)
+    assert await agent.js("log") == ["Keep"]
+
+
 @pytest.mark.parametrize("names", [["apples", "pears", "plums"], ["Order 1001", "Order 1002", "Order 1003"]])
 @pytest.mark.parametrize("snapshot_between", [False, True])
 async def test_a_recycled_row_is_refused(agent, show, names, snapshot_between):

@@ -135,6 +135,8 @@ class Context:
         if message.text.startswith(scripts.ANNOUNCEMENT):
             news = message.text.removeprefix(scripts.ANNOUNCEMENT)
             self._announced(tab, msgspec.json.decode(news, type=Announcement))
+            for argument in message.args:  # Or the driver would keep thousands, as it does a page's own.
+                self._tasks.spawn(argument.dispose(), Error)
         elif tab:
             tab.console.add(message)
 

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable
 from ..snapshots.lines import Line
 
 _REF = re.compile(r"\[?(?:ref=|@)?((?:f\d+)?e\d{1,15}(?:\.\d{1,4})?)\]?")
+MOST_REFS = 20_000
+KEPT_OF_LEFT_PAGES = 1_000
+"""Such a ref can only be refused. It is kept so that the refusal names its element, and a repeated menu is known."""
 
 
 def as_ref(text: str) -> str | None:
@@ -26,6 +29,7 @@ class Refs:
         self._cells: dict[str, list[Line]] = {}
         """By a row's ref, as it was last shown in one line."""
         self._prune_at = 0
+        self._sweep_at = 0
 
     def issue(self, line: Line) -> str:
         if not (ref := self._by_key.get(line.key)):
@@ -57,11 +61,22 @@ class Refs:
         cells = self._cells.get(row, [])
         return cells[int(number) - 1] if 0 < int(number) <= len(cells) and cells[int(number) - 1].takes_ref else None
 
+    def forget_left_pages(self, is_on_open_page: Callable[[int], bool]) -> None:
+        """All but the newest of their refs, each time that so many more have been issued."""
+        if self.next >= self._sweep_at:
+            left = [key for key in self._by_key if not is_on_open_page(key)]
+            self._forget(left[:-KEPT_OF_LEFT_PAGES])
+            self._sweep_at = self.next + KEPT_OF_LEFT_PAGES
+
     def prune(self, live_lines: Callable[[], Iterable[Line]]) -> None:
         """Forgets nodes that are gone, once there are many."""
-        if len(self._lines) > max(self._prune_at, 20_000):
+        if len(self._lines) > max(self._prune_at, MOST_REFS):
             live = {line.key for line in live_lines()}
-            self._by_key = {key: ref for key, ref in self._by_key.items() if key in live}
-            self._lines = {ref: self._lines[ref] for ref in self._by_key.values()}
-            self._cells = {ref: cells for ref, cells in self._cells.items() if ref in self._lines}
+            self._forget([key for key in self._by_key if key not in live])
             self._prune_at = 2 * len(self._lines)
+
+    def _forget(self, keys: list[int]) -> None:
+        for key in keys:
+            ref = self._by_key.pop(key)
+            del self._lines[ref]
+            self._cells.pop(ref, None)

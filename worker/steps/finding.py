@@ -115,7 +115,7 @@ class Finder:
     async def _by_ref(self, tab: Tab, ref: str) -> Target:
         if not (line := self._refs.shown_as(ref)):
             await self._checks.show_page(tab)
-            why = phrase("it is from before a restart, from another instance or session, or was never shown")
+            why = phrase("it is long gone, from before a restart, from another instance or session, or was never shown")
             raise stale(phrase("{ref:path}", ref=ref), why)
         named = phrase("{element:ref}", element=as_element(line, ref))
         if document := tab.view.holding(line.key):

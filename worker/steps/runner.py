@@ -42,6 +42,7 @@ async def run(step: Step, tool: Tool, progress: Progress, perform: Perform) -> S
         if step.is_for_viewer:
             return StepResult(failure=failure, next_ref=session.refs.next)
         result = build_result(step, failure)
+        session.refs.forget_left_pages(lambda key: any(tab.view.holding(key) for tab in session.tabs.strip))
         session.refs.prune(lambda: (line for tab in session.tabs.strip for line in tab.view.lines))
         return result
     finally:
