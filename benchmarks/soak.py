@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import json
 import math
+import shutil
 import sys
 import tempfile
 import time
@@ -123,9 +124,12 @@ async def measure(minutes, out):
             await visitors.visit_for(60 * minutes)
             reading.cancel()
             chaos.stop()
+        shutil.rmtree(logs := out.with_suffix(".logs"), ignore_errors=True)
+        shutil.copytree(bed.home.logs, logs)
     out.write_text(gauges.plot(minutes))
     print(gauges.thirds())
     print(f"Lasting processes that were replaced all the same: {len(gauges.lasting_pids) - len(LASTING_PARTS)}")
+    print(f"The logs are in {logs}.")
     print(table(["beside the agents", "times"], sorted(visitors.counts.items())))
     return chaos.ledger.report()
 
