@@ -26,6 +26,7 @@ from harness.faults import family_of
 from soak_visitors import Visitors
 
 SAMPLE_SECONDS = 20
+SPANS = 6
 FAULT_SECONDS = 20
 HISTORY_MEGABYTES = 20
 """So that the run reaches the limit."""
@@ -43,8 +44,11 @@ def fixed_work():
 
 class Gauges:
     def __init__(self, bed):
-        self.bed, self.samples, self._calls_seen = bed, [], 0
+        self.bed = bed
+        self.samples = {}
+        """By the minute of the run."""
         self.lasting_pids = set()
+        self._calls_seen = 0
 
     def _lasting(self):
         [(worker_pid,)] = self.bed.query("SELECT worker_pid FROM browser_instances WHERE profile_alias IS NULL")
@@ -75,37 +79,46 @@ class Gauges:
 
     async def keep_reading(self, record):
         """Keeps `record` up to date, so that a run can be watched, and one that is cut short leaves its samples."""
+        began = time.monotonic()
         while True:
             await asyncio.sleep(SAMPLE_SECONDS)
+            minute = round((time.monotonic() - began) / 60, 2)
             with contextlib.suppress(psutil.Error, OSError, ValueError, IndexError):  # A fault got in the way.
-                self.samples.append(await asyncio.to_thread(self.read))
-            record.write_text("".join(f"{json.dumps(sample)}\n" for sample in self.samples))
+                self.samples[minute] = await asyncio.to_thread(self.read)
+            lines = [json.dumps({"minute": minute, **sample}) for minute, sample in self.samples.items()]
+            record.write_text("".join(f"{line}\n" for line in lines))
 
-    def thirds(self):
-        size = len(self.samples) // 3
-        parts = [self.samples[start * size : (start + 1) * size] for start in range(3)]
+    @property
+    def _names(self):
+        return list(next(iter(self.samples.values())))
+
+    def medians(self, minutes):
+        span = minutes / SPANS
+        starts = [index * span for index in range(SPANS)]
+        parts = [[each for minute, each in self.samples.items() if start <= minute < start + span] for start in starts]
         rows = [
-            [name, *(f"{percentile([each[name] for each in part], 50):,.0f}" for part in parts)]
-            for name in self.samples[0]
+            [name, *(f"{percentile([each[name] for each in part], 50):,.0f}" if part else "" for part in parts)]
+            for name in self._names
         ]
-        return table(["median", "first third", "second", "last"], rows)
+        return table(["median, in the minutes up to", *(f"{start + span:g}" for start in starts)], rows)
 
     def plot(self, minutes):
         parts = []
-        for index, name in enumerate(self.samples[0]):
-            values, left, top = [each[name] for each in self.samples], 20 + index % 2 * 350, 25 + index // 2 * 125
+        for index, name in enumerate(self._names):
+            values = [each[name] for each in self.samples.values()]
+            left = 20 + index % 2 * 350
+            top = 25 + index // 2 * 125
             points = [
-                f"{left + 310 * n / (len(values) - 1):.0f},{top + 90 - 80 * value / max(values):.0f}"
-                for n, value in enumerate(values)
+                f"{left + 310 * minute / max(self.samples):.0f},{top + 90 - 80 * value / max(values):.0f}"
+                for minute, value in zip(self.samples, values, strict=True)
             ]
             parts += [
                 f'<text x="{left}" y="{top}">{name}: 0 to {max(values):,.0f}, over {minutes:g} min</text>',
                 f'<rect x="{left}" y="{top + 6}" width="310" height="84" fill="#f2f4f8"/>',
                 f'<polyline points="{" ".join(points)}" fill="none" stroke="#1a6fdf" stroke-width="1.5"/>',
             ]
-        frame = (
-            '<svg xmlns="http://www.w3.org/2000/svg" width="700" height="760" font-family="sans-serif" font-size="11">'
-        )
+        size = f'width="700" height="{10 + 125 * math.ceil(len(self._names) / 2)}"'
+        frame = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="11">'
         return "\n".join([frame, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])
 
 
@@ -118,16 +131,18 @@ async def measure(minutes, out):
         )
         gauges = Gauges(bed)
         visitors = Visitors(bed)
-        async with bed, visitors.apps(), asyncio.TaskGroup() as group:
-            group.create_task(chaos.run(math.inf))
-            reading = group.create_task(gauges.keep_reading(out.with_suffix(".jsonl")))
-            await visitors.visit_for(60 * minutes)
-            reading.cancel()
-            chaos.stop()
-        shutil.rmtree(logs := out.with_suffix(".logs"), ignore_errors=True)
-        shutil.copytree(bed.home.logs, logs)
+        try:
+            async with bed, visitors.apps(), asyncio.TaskGroup() as group:
+                group.create_task(chaos.run(math.inf))
+                reading = group.create_task(gauges.keep_reading(out.with_suffix(".jsonl")))
+                await visitors.visit_for(60 * minutes)
+                reading.cancel()
+                chaos.stop()
+        finally:
+            shutil.rmtree(logs := out.with_suffix(".logs"), ignore_errors=True)
+            shutil.copytree(bed.home.logs, logs)
     out.write_text(gauges.plot(minutes))
-    print(gauges.thirds())
+    print(gauges.medians(minutes))
     print(f"Lasting processes that were replaced all the same: {len(gauges.lasting_pids) - len(LASTING_PARTS)}")
     print(f"The logs are in {logs}.")
     print(table(["beside the agents", "times"], sorted(visitors.counts.items())))
