@@ -1,6 +1,6 @@
 """Runs `tests/test_under_wine.py` in Windows Python, under Wine, against a Chromium of this machine.
 
-sudo uv run python scripts/windows.py [PYTEST ARGUMENT ...]
+sudo uv run python scripts/windows.py [--install-only | PYTEST ARGUMENT ...]
 
 It needs debootstrap and micromamba. Wine lives in a Debian 13 tree under `/var/tmp`, since Debian 12's own Wine 8
 loads neither the Rust wheels nor Playwright's Node. It sees nothing outside that tree, not even the machine's devices.
@@ -83,6 +83,8 @@ def main() -> int:
     if missing := [program for program in ("debootstrap", "micromamba") if not shutil.which(program)]:
         sys.exit(f"Install {' and '.join(missing)} first.")
     root = installed(["wine on trixie", f"python {PYTHON}"], _building, CACHE) / "root"
+    if sys.argv[1:] == ["--install-only"]:
+        return 0
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         _install_checkout(root, Path(scratch))
         return asyncio.run(_run_tests(root, Path(scratch), sys.argv[1:]))
