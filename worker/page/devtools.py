@@ -29,6 +29,15 @@ def result_of(answer: Json) -> Json:
     return answer["result"]
 
 
+async def send_to_document(send: Send, method: str, params: Json) -> Json:
+    try:
+        return await send(method, params)
+    except Error as error:
+        if _GONE.search(error.message):
+            raise DocumentGone(error.message) from error
+        raise
+
+
 class Remote:
     """One isolated world of one document. Unlike a context's id, a handle never comes to mean another document."""
 
@@ -39,12 +48,7 @@ class Remote:
         self.document = document
 
     async def send(self, method: str, params: Json) -> Json:
-        try:
-            return await self._send(method, params)
-        except Error as error:
-            if _GONE.search(error.message):
-                raise DocumentGone(error.message) from error
-            raise
+        return await send_to_document(self._send, method, params)
 
     async def call(
         self, this: str, function: str, *values: object, handles: Sequence[str] = (), **options: object

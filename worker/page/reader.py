@@ -10,7 +10,7 @@ from playwright.async_api import Error
 from ...shared.tasks import Tasks
 from . import internals, scripts
 from .content import ContentReader
-from .devtools import Remote, Send, result_of
+from .devtools import Remote, Send, result_of, send_to_document
 from .drafts import DraftReader
 from .fields import FieldReader
 from .person import PersonReader
@@ -76,7 +76,7 @@ class Reader:
         context = world["executionContextId"]
 
         async def evaluate(expression: str) -> str | None:
-            answer = await send("Runtime.evaluate", {"expression": expression, "contextId": context})
+            answer = await send_to_document(send, "Runtime.evaluate", {"expression": expression, "contextId": context})
             return result_of(answer).get("objectId")
 
         if document := await evaluate(f"{READER}?.hasProbe() && document"):
