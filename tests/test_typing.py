@@ -42,6 +42,25 @@ async def test_an_editor_that_takes_no_text_is_a_failure(agent, show):
     assert 'holds "old"' in await agent.fails("not_actionable", "browser_type", element="Query", text="new")
 
 
+async def test_an_editor_that_pastes_late_is_sent_no_key_before_it_has(agent, show):
+    # As Monaco does, it asks the browser something first, and gives the paste up at the next key.
+    await show(f"""{SINK}<script>
+      let pending;
+      const hold = text => {{ view.textContent = held = text; all = false }};
+      sink.onpaste = event => {{
+        const pasted = event.clipboardData.getData('text/plain');
+        pending = setTimeout(() => hold(pasted), 300);
+        event.preventDefault();
+      }};
+      sink.addEventListener('keydown', event => {{
+        clearTimeout(pending);
+        if (event.key === 'Backspace') hold(held.slice(0, -1));
+      }});
+    </script>""")
+    await agent.type(element="Query", text="(")
+    assert await agent.js("held") == "("
+
+
 async def test_reading_an_editor_back_is_no_copy(agent, show):
     await show(f"<input id=other aria-label=Other>{SINK}")
     assert "opied" not in await agent.type(element="Query", text="new")

@@ -7,8 +7,10 @@ import { elementWithId } from "./identity.js";
 import { drawsOnlyLinesInView, isKeySink } from "./keysinks.js";
 import { Refusal } from "./resolve.js";
 import { isEditor } from "./roles.js";
-import { nextFrame, nextTurn } from "./time.js";
+import { nextFrame, nextTurn, now } from "./time.js";
 import { editorText } from "./values.js";
+
+const LONGEST_PASTE = 2000;
 
 /** @type {(id: number) => Element} The element in it that has the focus. */
 const focusIn = (id) => {
@@ -22,6 +24,12 @@ const focusIn = (id) => {
 /** @type {(target: Element, type: string, clipboardData: DataTransfer) => boolean} Whether the page has dealt with it. */
 const sendClipboardEvent = (target, type, clipboardData) =>
   !dom.dispatchEvent(target, new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
+
+/** @type {(editor: Element, drawn: string) => Promise<void>} An editor may paste later, and give that up at the next key. */
+const untilRedrawn = async (editor, drawn) => {
+  const end = now() + LONGEST_PASTE;
+  while (dom.isConnected(editor) && editorText(editor) === drawn && now() < end) await nextFrame();
+};
 
 /** @type {(text: string) => string} */
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
@@ -87,11 +95,15 @@ export const editorMethods = {
   /** @param {{id: number, text: string, way: "text" | "markup" | "edit"}} request False if it is left to the keyboard. */
   async paste({ id, text, way }) {
     await nextTurn(); // Editors learn of a new selection through an event.
+    await nextFrame(); // What the last keys have changed must not be taken for the paste.
     const target = focusIn(id);
+    const drawn = editorText(target);
     const data = new DataTransfer();
     data.setData("text/plain", text);
     if (way === "markup") data.setData("text/html", asParagraphs(text));
-    return (way !== "edit" && sendClipboardEvent(target, "paste", data)) || (!isKeySink(target) && insertLines(target, text));
+    if (way === "edit" || !sendClipboardEvent(target, "paste", data)) return !isKeySink(target) && insertLines(target, text);
+    if (drawn !== text) await untilRedrawn(target, drawn);
+    return true;
   },
 
   /** @param {number} id Its text, all of which must be selected. Null if it does not tell. */
