@@ -193,6 +193,23 @@ async def test_another_extensions_frame_is_named_and_the_tab_comes_back(bed, sit
         await chrome.close()
 
 
+async def test_a_tab_that_is_attached_while_such_a_frame_loads_comes_back(chrome, bed, site):
+    await chrome.share(site.page(FORM))
+    # Chrome allows that for some milliseconds only, so its refusals of all that follows are played.
+    [extension] = chrome.context.service_workers
+    await extension.evaluate("""() => {
+      const refusal = new Error('Cannot access a chrome-extension:// URL of different extension');
+      self.send = chrome.debugger.sendCommand;
+      chrome.debugger.sendCommand = () => Promise.reject(refusal);
+    }""")
+    agent = await bed.agent("--extension")
+    await eventually(lambda: shown(agent, "password manager"))
+    await extension.evaluate("() => { chrome.debugger.sendCommand = self.send }")
+    await eventually(lambda: shown(agent, "Mine"))
+    await agent.tabs(action="select", index=0)
+    assert "Pressed" in await agent.click(element="Go")
+
+
 async def test_history_keeps_nothing_of_a_page_unless_it_is_asked_to(chrome, bed, site):
     await chrome.share(site.page(FORM))
     agent = await bed.agent("--extension", "--session", "unasked")

@@ -20,6 +20,8 @@ from .server import Bridge
 Json = dict[str, Any]
 MOST_QUEUED = 50_000
 RETRY_SECONDS = 0.5
+_FOREIGN_FRAME = "chrome-extension://"
+"""Is in Chrome's refusal to debug a tab in which another extension has a frame."""
 _NOTHING_TO_DO = {
     "Browser.getWindowForTarget", "Browser.setDownloadBehavior", "DOMStorage.enable", "Page.setFontFamilies",
     "Target.setAutoAttach",
@@ -78,6 +80,10 @@ class Relay:
 
         def reply(answer: Json) -> None:
             if error := answer.get("error"):
+                if tab and _FOREIGN_FRAME in error["message"] and session in self._sessions.get(tab, {}):
+                    # Attached while that frame was loading. Chrome does not detach then, but refuses all commands,
+                    # among them those that set the session up.
+                    self._interrupt(tab)
                 self._post(session, id=command["id"], error={"code": -32000, "message": error["message"]})
             else:
                 self._post(session, id=command["id"], result=answer["result"] or {})
@@ -153,7 +159,7 @@ class Relay:
         try:
             await self._bridge.request("cdp.attach", {"tab": tab})
         except FleetError as error:
-            if "chrome-extension://" in error.message:
+            if _FOREIGN_FRAME in error.message:
                 self._bridge.interruptions.began(tab)
             raise
 
@@ -162,15 +168,19 @@ class Relay:
             details = {"sessionId": session, "targetId": self._shared[tab]["targetId"]}
             self._post(parent, method="Target.detachedFromTarget", params=details)
 
+    def _interrupt(self, tab: int) -> None:
+        self._detach(tab)
+        self._bridge.interruptions.began(tab)
+
     def _hear(self, method: str, params: Json) -> None:
         if method == "cdp.event":
             for session, parent in self._sessions.get(params["tab"], {}).items():
                 if not parent or params["method"].startswith("Page."):
                     self._post(session, method=params["method"], params=params["params"])
+        elif method == "cdp.detached" and params.get("stays_open") and params["tab"] in self._shared:
+            self._interrupt(params["tab"])
         elif method == "cdp.detached":
             self._detach(params["tab"])
-            if params.get("stays_open") and params["tab"] in self._shared:
-                self._bridge.interruptions.began(params["tab"])
         elif method == "tabs.changed" and self._started:
             shared = {each["tab"]: each for each in params["tabs"]}
             for tab in self._sessions.keys() - shared.keys():
