@@ -219,7 +219,7 @@ async def test_replacements_keep_off_a_silent_node(bed, cluster, site):
 
 async def test_a_node_is_not_shunned_for_the_death_of_an_actor(bed, cluster, site):
     # One browser fills a node, so the replacement fits only where the first one ran.
-    bed.configure(ray_address=ADDRESS, worker_lease=25, sessions_per_browser=1, queue_wait=10, ray_cpus=3)
+    bed.configure(ray_address=ADDRESS, worker_lease=25, sessions_per_browser=1, ray_cpus=3)
     connection = await bed.agent()
     agents = {user: connection.named(user) for user in "ab"}
     for user, agent in agents.items():
