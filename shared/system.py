@@ -16,7 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 from urllib.parse import unquote
 
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
@@ -74,6 +74,16 @@ def spawn_detached(
         return spawn(detached | subprocess.CREATE_BREAKAWAY_FROM_JOB)
     except PermissionError:  # The client's job object forbids breaking away.
         return spawn(detached)
+
+
+def exit_at_once(code: int) -> NoReturn:
+    """Whatever other threads are doing."""
+    if sys.platform == "win32":
+        import _winapi
+
+        # `os._exit` kills those threads, and then unloads libraries, which can wait for ever on a lock that one held.
+        _winapi.TerminateProcess(_winapi.GetCurrentProcess(), code)
+    os._exit(code)
 
 
 def unnamed_file(folder: Path, data: bytes) -> int:

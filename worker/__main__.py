@@ -11,7 +11,7 @@ import msgspec
 import psutil
 from playwright.async_api import Playwright, async_playwright
 
-from ..shared import wire
+from ..shared import system, wire
 from ..shared.logs import start_logging
 from ..shared.processes import kill_all, own_descendants
 from .patches import node_options
@@ -51,7 +51,7 @@ async def serve(boot: wire.Boot) -> None:
         code = 1
     kill_all(own_descendants())
     shutil.rmtree(boot.folder, ignore_errors=True)
-    os._exit(code)  # Playwright's tasks would wait for a driver that is gone.
+    system.exit_at_once(code)  # Playwright's tasks would wait for a driver that is gone.
 
 
 def main() -> None:

@@ -115,7 +115,7 @@ def main(context: click.Context, **_: object) -> None:
     from .shim import Shim
 
     Shim(current_home(), this_client(), sys.stdout.buffer).run(sys.stdin.buffer)
-    os._exit(0)  # The relay thread may hold standard output.
+    system.exit_at_once(0)  # The relay thread may hold standard output.
 
 
 @main.command(params=[*options_of(SupervisorSettings), *CLIENT_OPTIONS])

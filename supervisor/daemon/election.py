@@ -6,7 +6,7 @@ import logging.handlers
 import os
 from collections.abc import Callable
 
-from ...shared import VERSION
+from ...shared import VERSION, system
 from ...shared.errors import Code, FleetError
 from ...shared.home import Home
 from ...shared.ignoring import ignoring
@@ -51,7 +51,8 @@ def supervise(
                 Installation.ours().record(home)
         if successor := await supervisor.run(announce):
             start_successor(home, successor, on_demand=on_demand)
-        os._exit(0)  # Everything is saved. A thread may still be installing a browser, and need not be waited for.
+        # Everything is saved. A thread may still be installing a browser, and need not be waited for.
+        system.exit_at_once(0)
 
     asyncio.run(run())
     return True

@@ -181,7 +181,7 @@ class Supervisor:
             case Standing.UNLOCKED:
                 if not tenure.acquire():
                     log.warning("The lock was deleted, and another supervisor has taken the home and its workers")
-                    os._exit(0)
+                    system.exit_at_once(0)
             case Standing.MOVED:
                 log.warning("The home has moved. The next supervisor there brings the instances back")
                 self._leaving.set()
