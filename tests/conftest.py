@@ -60,9 +60,10 @@ async def connection(shared_bed):
 async def agent(connection, request):
     """A fresh session, on a connection and a supervisor that many tests share."""
     name = re.sub(r"\W", "_", request.node.name)[-100:]
-    yield connection.named(name)
-    ending = types.Request[dict, str](method="browserfleet/endSession", params={"session": name})
-    await connection.client.session.send_request(ending, types.EmptyResult)
+    yield (agent := connection.named(name))
+    for session in agent.sessions():  # A busy page that is left open slows every later test.
+        ending = types.Request[dict, str](method="browserfleet/endSession", params={"session": session})
+        await connection.client.session.send_request(ending, types.EmptyResult)
 
 
 @pytest.fixture(scope="module")

@@ -15,9 +15,15 @@ class Agent:
 
     def __init__(self, client, leave, **defaults):
         self.client, self.leave, self._defaults = client, leave, defaults
+        self._named = []
 
     def named(self, session):
-        return Agent(self.client, self.leave, session=session)
+        self._named.append(agent := Agent(self.client, self.leave, session=session))
+        return agent
+
+    def sessions(self):
+        """Its own, and those that were named from it."""
+        return {self._defaults["session"]}.union(*(each.sessions() for each in self._named))
 
     async def attempt(self, tool, /, **arguments):
         """Whether the call failed, and its reply."""
